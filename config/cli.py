@@ -1,0 +1,10 @@
+"""The `daytally` command, which is `manage.py` in a checkout."""
+
+import os
+
+from django.core.management import execute_from_command_line
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+    execute_from_command_line()

@@ -1,0 +1,8 @@
+"""The one URL include of Daytally."""
+
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("sources.urls")),
+    path("", include("appenders.urls")),
+]

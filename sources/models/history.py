@@ -1,0 +1,111 @@
+"""The append-only history tables. They accept any row: the appenders judge it."""
+
+from django.db import models
+
+from sources.columns import AmountField, ExactTextField, TextKeyIndex, UtcNow
+
+
+def text() -> ExactTextField:
+    return ExactTextField(null=True, blank=True)
+
+
+def integer() -> models.BigIntegerField:
+    return models.BigIntegerField(null=True, blank=True)
+
+
+def money() -> AmountField:
+    return AmountField(max_digits=24, decimal_places=4, null=True, blank=True)
+
+
+class History(models.Model):
+    issue_date = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(db_default=UtcNow())
+    # The import that brought the row. No foreign key or index: both would slow every INSERT.
+    import_id = models.IntegerField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class UserAction(History):
+    action_type = text()
+    user_id = integer()
+    ip_address = text()
+    user_agent = text()
+    url = text()
+    referrer = text()
+    item_type = text()
+    item_id = integer()
+    action_time = integer()
+    scroll_depth = integer()
+
+    class Meta:
+        db_table = "user_action_history"
+
+
+class Order(History):
+    order_id = text()
+    cart_id = text()
+    payment_status = text()
+    currency = text()
+    amount = money()
+    refunded_amount = money()
+
+    class Meta:
+        db_table = "order_history"
+        indexes = [TextKeyIndex(fields=["order_id"], name="daytally_order_key")]
+
+
+class OrderItem(History):
+    order_item_id = integer()
+    order_id = text()
+    product_id = integer()
+    quantity = integer()
+    refunded_quantity = integer()
+    payment_status = text()
+
+    class Meta:
+        db_table = "order_item_history"
+        indexes = [models.Index(fields=["order_item_id"], name="daytally_order_item_key")]
+
+
+class Cart(History):
+    cart_id = text()
+    action = text()
+    product_id = integer()
+    quantity = integer()
+
+    class Meta:
+        db_table = "cart_history"
+        indexes = [TextKeyIndex(fields=["cart_id"], name="daytally_cart_key")]
+
+
+class Rating(History):
+    rating_id = integer()
+    item_type = text()
+    item_id = integer()
+    stars = integer()
+    status = text()
+
+    class Meta:
+        db_table = "rating_history"
+        indexes = [models.Index(fields=["rating_id"], name="daytally_rating_key")]
+
+
+class PostView(History):
+    post_id = integer()
+    term_ids = text()
+    user_agent = text()
+
+    class Meta:
+        db_table = "post_view_history"
+
+
+HISTORY_KINDS: dict[str, type[History]] = {
+    "actions": UserAction,
+    "orders": Order,
+    "order-items": OrderItem,
+    "carts": Cart,
+    "ratings": Rating,
+    "post-views": PostView,
+}

@@ -1,0 +1,136 @@
+"""The three public statistic tables, and the private ones kept in step with them."""
+
+from django.db import models
+from django.db.models.functions import Now
+
+from stats.columns import KeyField
+
+DATA_NAME_PREFIX = "ezyrating_statistic_"
+MAX_NAME_LENGTH = 64
+MAX_TYPE_LENGTH = 191
+
+
+class Scope(models.TextChoices):
+    """Which of the two daily tables a statistic is in."""
+
+    SITE = "site"
+    ITEM = "item"
+
+
+class RecordCount(models.Model):
+    pk = models.CompositePrimaryKey("data_name", "record_type")
+    data_name = KeyField(max_length=len(DATA_NAME_PREFIX) + MAX_NAME_LENGTH)
+    record_type = KeyField(max_length=MAX_TYPE_LENGTH)
+    record_count = models.BigIntegerField(db_default=0)
+
+    class Meta:
+        db_table = "ezy_data_record_counts"
+        default_permissions = ()
+
+
+class DailyFigure(models.Model):
+    statistic_name = KeyField(max_length=MAX_NAME_LENGTH)
+    statistic_date = models.DateField()
+    record_type = KeyField(max_length=MAX_TYPE_LENGTH)
+    record_value = models.BigIntegerField(db_default=0)
+    record_decimal_value = models.DecimalField(max_digits=24, decimal_places=4, db_default=0)
+    created_at = models.DateTimeField(db_default=Now())
+    updated_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        abstract = True
+
+
+class DailyStatistic(DailyFigure):
+    pk = models.CompositePrimaryKey("statistic_name", "statistic_date", "record_type")
+
+    class Meta:
+        db_table = "ezyrating_daily_statistics"
+        default_permissions = ()
+
+
+class DailyItemStatistic(DailyFigure):
+    # The only index. To read one item fast, name the days with IN.
+    pk = models.CompositePrimaryKey(
+        "statistic_name", "statistic_date", "item_type", "item_id", "record_type"
+    )
+    item_type = KeyField(max_length=MAX_NAME_LENGTH)
+    item_id = models.BigIntegerField()
+
+    class Meta:
+        db_table = "ezyrating_daily_item_statistics"
+        default_permissions = ()
+
+
+DAILY_MODELS: dict[Scope, type[DailyStatistic | DailyItemStatistic]] = {
+    Scope.SITE: DailyStatistic,
+    Scope.ITEM: DailyItemStatistic,
+}
+
+
+class Rollup(models.Model):
+    """A piece of one statistic's month, packed by column: see `stats.rollups`."""
+
+    scope = KeyField(max_length=4)
+    statistic_name = KeyField(max_length=MAX_NAME_LENGTH)
+    month = models.DateField()
+    by_day = models.BooleanField()
+    row_count = models.IntegerField()
+    packed = models.BinaryField()
+
+    class Meta:
+        db_table = "daytally_rollup"
+        default_permissions = ()
+        indexes = [
+            models.Index(
+                fields=["scope", "statistic_name", "by_day", "month", "row_count"],
+                name="daytally_rollup_key",
+            )
+        ]
+
+
+class CapState(models.Model):
+    """A capped statistic's known types, or one day's candidates: see `stats.caps`."""
+
+    pk = models.CompositePrimaryKey("scope", "statistic_name", "day")
+    scope = KeyField(max_length=4)
+    statistic_name = KeyField(max_length=MAX_NAME_LENGTH)
+    day = models.DateField()
+    packed = models.BinaryField()
+
+    class Meta:
+        db_table = "daytally_cap_state"
+        default_permissions = ()
+
+
+class VisitorDictionary(models.Model):
+    """One row: the hash key that every node shares, and how many numbers were given out."""
+
+    hash_key = models.BinaryField()
+    size = models.BigIntegerField(default=0)
+
+    class Meta:
+        db_table = "daytally_visitor_dictionary"
+        default_permissions = ()
+
+
+class Visitor(models.Model):
+    """The small number that stands for one identity in the visitor sets."""
+
+    digest = models.BigIntegerField(primary_key=True)
+    number = models.BigIntegerField()
+
+    class Meta:
+        db_table = "daytally_visitor"
+        default_permissions = ()
+
+
+class VisitorSet(models.Model):
+    pk = models.CompositePrimaryKey("record_type", "day")
+    record_type = KeyField(max_length=MAX_TYPE_LENGTH)
+    day = models.DateField()
+    bitmap = models.BinaryField()
+
+    class Meta:
+        db_table = "daytally_visitor_set"
+        default_permissions = ()
