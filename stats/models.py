@@ -4,17 +4,11 @@ from django.db import models
 from django.db.models.functions import Now
 
 from stats.columns import KeyField
+from stats.declarations import Scope as Scope
 
 DATA_NAME_PREFIX = "ezyrating_statistic_"
 MAX_NAME_LENGTH = 64
 MAX_TYPE_LENGTH = 191
-
-
-class Scope(models.TextChoices):
-    """Which of the two daily tables a statistic is in."""
-
-    SITE = "site"
-    ITEM = "item"
 
 
 class RecordCount(models.Model):
@@ -89,8 +83,21 @@ class Rollup(models.Model):
         ]
 
 
-class CapState(models.Model):
-    """A capped statistic's known types, or one day's candidates: see `stats.caps`."""
+class KnownType(models.Model):
+    """A record type that a capped statistic counts under its own name."""
+
+    pk = models.CompositePrimaryKey("scope", "statistic_name", "record_type")
+    scope = KeyField(max_length=4)
+    statistic_name = KeyField(max_length=MAX_NAME_LENGTH)
+    record_type = KeyField(max_length=MAX_TYPE_LENGTH)
+
+    class Meta:
+        db_table = "daytally_known_type"
+        default_permissions = ()
+
+
+class Candidates(models.Model):
+    """How often each unknown type of a capped statistic was seen on one day."""
 
     pk = models.CompositePrimaryKey("scope", "statistic_name", "day")
     scope = KeyField(max_length=4)
@@ -99,7 +106,7 @@ class CapState(models.Model):
     packed = models.BinaryField()
 
     class Meta:
-        db_table = "daytally_cap_state"
+        db_table = "daytally_candidates"
         default_permissions = ()
 
 
@@ -129,7 +136,7 @@ class VisitorSet(models.Model):
     pk = models.CompositePrimaryKey("record_type", "day")
     record_type = KeyField(max_length=MAX_TYPE_LENGTH)
     day = models.DateField()
-    bitmap = models.BinaryField()
+    packed = models.BinaryField()
 
     class Meta:
         db_table = "daytally_visitor_set"

@@ -11,7 +11,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="CapState",
+            name="Candidates",
             fields=[
                 (
                     "pk",
@@ -31,7 +31,7 @@ class Migration(migrations.Migration):
                 ("packed", models.BinaryField()),
             ],
             options={
-                "db_table": "daytally_cap_state",
+                "db_table": "daytally_candidates",
                 "default_permissions": (),
             },
         ),
@@ -114,6 +114,30 @@ class Migration(migrations.Migration):
             },
         ),
         stats.columns.ClusteredModel(
+            name="KnownType",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "scope",
+                        "statistic_name",
+                        "record_type",
+                        blank=True,
+                        editable=False,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("scope", stats.columns.KeyField(max_length=4)),
+                ("statistic_name", stats.columns.KeyField(max_length=64)),
+                ("record_type", stats.columns.KeyField(max_length=191)),
+            ],
+            options={
+                "db_table": "daytally_known_type",
+                "default_permissions": (),
+            },
+        ),
+        stats.columns.ClusteredModel(
             name="RecordCount",
             fields=[
                 (
@@ -180,7 +204,7 @@ class Migration(migrations.Migration):
                 ),
                 ("record_type", stats.columns.KeyField(max_length=191)),
                 ("day", models.DateField()),
-                ("bitmap", models.BinaryField()),
+                ("packed", models.BinaryField()),
             ],
             options={
                 "db_table": "daytally_visitor_set",

@@ -1,0 +1,34 @@
+"""What an appender says about a statistic that it owns."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from django.db.models import TextChoices
+
+if TYPE_CHECKING:
+    from django.utils.functional import _StrOrPromise
+
+
+class Scope(TextChoices):
+    """Which of the two daily tables a statistic is in."""
+
+    SITE = "site"
+    ITEM = "item"
+
+
+@dataclass(frozen=True)
+class Statistic:
+    name: str
+    label: "_StrOrPromise" = ""
+    unit: Literal["count", "ms", "money"] = "count"
+    #: How many record types are known before newcomers count under OTHER. None: no cap.
+    cap: int | None = 1_000
+    #: The daily tables in which the appender owns the name.
+    scopes: tuple[Scope, ...] = (Scope.SITE, Scope.ITEM)
+    #: Record types that never count under OTHER, and take no place under the cap.
+    always_known: Callable[[], Collection[str]] = frozenset
+
+    def __post_init__(self) -> None:
+        if isinstance(self.label, str) and not self.label:
+            object.__setattr__(self, "label", str(self.name).replace("_", " ").capitalize())

@@ -1,0 +1,46 @@
+"""Figures in memory: frames with the columns of the daily tables."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from stats.declarations import Scope
+
+MONEY = pl.Decimal(38, 4)
+VALUES = ["record_value", "record_decimal_value"]
+KEYS = {
+    Scope.SITE: ["statistic_name", "statistic_date", "record_type"],
+    Scope.ITEM: ["statistic_name", "statistic_date", "item_type", "item_id", "record_type"],
+}
+_TYPES: dict[str, pl.DataType] = {
+    "statistic_name": pl.String(),
+    "statistic_date": pl.Date(),
+    "item_type": pl.String(),
+    "item_id": pl.Int64(),
+    "record_type": pl.String(),
+    # Wider than the column, so that a sum that is too large is refused instead of wrapping.
+    "record_value": pl.Int128(),
+    "record_decimal_value": MONEY,
+}
+MONTH = pl.col("statistic_date").dt.month_start()
+
+
+def schema(scope: Scope) -> pl.Schema:
+    return pl.Schema({name: _TYPES[name] for name in [*KEYS[scope], *VALUES]})
+
+
+def stacked(scope: Scope, frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat([pl.DataFrame(schema=schema(scope)), *frames])
+
+
+def summed(figures: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    """One row a key. A row of zeros means the same as no row, so it is left out."""
+    return (
+        figures.group_by(keys)
+        .agg(pl.col(VALUES).sum())
+        .filter(pl.any_horizontal(pl.col(VALUES) != 0))
+    )
+
+
+def negated(figures: pl.DataFrame) -> pl.DataFrame:
+    return figures.with_columns(-pl.col(VALUES))

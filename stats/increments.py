@@ -1,0 +1,185 @@
+"""What a batch adds to the statistics, collected in memory."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date, datetime
+from decimal import Context, Decimal, Inexact, InvalidOperation
+from operator import index
+from typing import Any
+
+import polars as pl
+
+from stats.declarations import Scope, Statistic
+from stats.figures import MONEY, VALUES, schema
+from stats.models import MAX_NAME_LENGTH, MAX_TYPE_LENGTH
+from stats.sql import TooLarge
+
+UNIQUE_VISITOR = "unique_visitor"
+_EXACT = Context(prec=24, traps=[Inexact, InvalidOperation])
+_SMALLEST_AMOUNT = Decimal("0.0001")
+_LARGEST_ID = 2**63 - 1
+
+
+class UndeclaredStatistic(Exception):
+    pass
+
+
+def item_type(column: pl.Expr) -> pl.Expr:
+    return column.str.strip_chars().str.to_lowercase()
+
+
+class Increments:
+    """Collects additions, one at a time or a frame at a time. Nothing here touches a database.
+
+    A frame has a `business_date` column. If it has a `sign` column, the values are multiplied
+    by it. The other arguments of a frame method are constants or expressions over the frame.
+    """
+
+    def __init__(self, statistics: Iterable[Statistic]) -> None:
+        self._declared = {(scope, s.name): s for s in statistics for scope in s.scopes}
+        self._singles: dict[tuple[Scope, str], list[tuple[Any, ...]]] = defaultdict(list)
+        self._frames: dict[tuple[Scope, str], list[pl.DataFrame]] = defaultdict(list)
+        self.visits: list[pl.DataFrame] = []
+
+    def add(
+        self,
+        day: date,
+        statistic: str,
+        record_type: object = "ALL",
+        value: int = 1,
+        decimal_value: Decimal | int = 0,
+    ) -> None:
+        values = _checked(day, value, decimal_value)
+        if statistic and record_type is not None:
+            self._singles[Scope.SITE, statistic].append((day, str(record_type), *values))
+
+    def add_item(
+        self,
+        item_type: str | None,
+        item_id: int | None,
+        day: date,
+        statistic: str,
+        record_type: object = "ALL",
+        value: int = 1,
+        decimal_value: Decimal | int = 0,
+    ) -> None:
+        values = _checked(day, value, decimal_value)
+        if item_type and item_id and 0 < item_id <= _LARGEST_ID and statistic:
+            key = (day, str(item_type), item_id, None if record_type is None else str(record_type))
+            self._singles[Scope.ITEM, statistic].append((*key, *values))
+
+    def add_rows(
+        self,
+        rows: pl.DataFrame,
+        statistic: str,
+        record_type: str | pl.Expr = "ALL",
+        value: int | pl.Expr = 1,
+        decimal_value: Decimal | int | pl.Expr = 0,
+    ) -> None:
+        """`add` for every row. A row whose record type or value is null is passed over."""
+        added = _additions(rows, {}, record_type, value, decimal_value)
+        self._frames[Scope.SITE, statistic].append(added)
+
+    def add_item_rows(
+        self,
+        rows: pl.DataFrame,
+        item_type: str | pl.Expr,
+        item_id: pl.Expr,
+        statistic: str,
+        record_type: str | pl.Expr = "ALL",
+        value: int | pl.Expr = 1,
+        decimal_value: Decimal | int | pl.Expr = 0,
+    ) -> None:
+        """`add_item` for every row."""
+        item = {"item_type": _expression(item_type), "item_id": item_id.cast(pl.Int64)}
+        added = _additions(rows, item, record_type, value, decimal_value)
+        self._frames[Scope.ITEM, statistic].append(added)
+
+    def add_visitors(self, rows: pl.DataFrame, record_type: str, identity: pl.Expr) -> None:
+        """Adds 1 to `unique_visitor` for each identity that is new on its day."""
+        self._declaration(Scope.SITE, UNIQUE_VISITOR)
+        visits = rows.select(day="business_date", identity=identity).drop_nulls().unique()
+        self.visits.append(
+            visits.select(
+                "day", pl.col("identity").cast(pl.String), record_type=pl.lit(record_type)
+            )
+        )
+
+    def additions(self) -> dict[tuple[Scope, Statistic], pl.DataFrame]:
+        """Each statistic's valid additions, in the order of their rows."""
+        additions = {}
+        for scope, name in self._singles.keys() | self._frames.keys():
+            columns = {c: dtype for c, dtype in schema(scope).items() if c != "statistic_name"}
+            frames = self._frames.get((scope, name), [])
+            if len(frames) > 1 and all("id" in frame.columns for frame in frames):
+                frames = [pl.concat(frames).sort("id", maintain_order=True)]
+            frames = [frame.select(*columns) for frame in frames]
+            if singles := self._singles.get((scope, name)):
+                frames.append(pl.DataFrame(singles, columns, orient="row"))
+            additions[scope, self._declaration(scope, name)] = _valid(scope, pl.concat(frames))
+        return additions
+
+    def _declaration(self, scope: Scope, name: str) -> Statistic:
+        if (scope, name) not in self._declared:
+            raise UndeclaredStatistic(
+                f"The appender adds to the {scope} statistic {name!r}, which it does not own. "
+                "Add that name to its `statistics`."
+            )
+        return self._declared[scope, name]
+
+
+def _checked(day: date, value: int, amount: Decimal | int) -> tuple[int, Decimal | None]:
+    if isinstance(day, datetime) or not isinstance(day, date):
+        raise TypeError(f"The day must be a date, as business_date() returns, not {day!r}.")
+    if isinstance(amount, float) or isinstance(value, float):
+        raise TypeError("A float is not exact: pass an int as value and a Decimal as amount.")
+    if not -_LARGEST_ID <= index(value) <= _LARGEST_ID:
+        raise TooLarge(f"The value {value} does not fit 64 bits.")
+    if not amount:
+        return int(value), None
+    try:
+        if (exact := Decimal(amount)).is_finite():
+            return int(value), exact.quantize(_SMALLEST_AMOUNT, context=_EXACT)
+    except ArithmeticError:
+        pass
+    raise TooLarge(f"The amount {amount} does not fit 20 digits and 4 decimal places.")
+
+
+def _expression(argument: object) -> pl.Expr:
+    return argument if isinstance(argument, pl.Expr) else pl.lit(argument)
+
+
+def _additions(
+    rows: pl.DataFrame,
+    item: dict[str, pl.Expr],
+    record_type: str | pl.Expr,
+    value: int | pl.Expr,
+    decimal_value: Decimal | int | pl.Expr,
+) -> pl.DataFrame:
+    added = rows.select(
+        pl.col(r"^(id|sign)$"),
+        statistic_date="business_date",
+        **item,
+        record_type=_expression(record_type).cast(pl.String),
+        record_value=_expression(value),
+        record_decimal_value=_expression(decimal_value),
+    )
+    if any(added.schema[name].is_float() for name in VALUES):
+        raise TypeError("A float is not exact: use an integer or a decimal column.")
+    values = pl.col(VALUES) * pl.col("sign") if "sign" in added.columns else pl.col(VALUES)
+    wide = {"record_value": pl.Int128(), "record_decimal_value": MONEY}
+    return added.cast(wide).with_columns(values).cast(wide)  # type: ignore[arg-type]
+
+
+def _valid(scope: Scope, additions: pl.DataFrame) -> pl.DataFrame:
+    def storable(text: pl.Expr) -> pl.Expr:
+        return text.str.replace_all("\0", "\ufffd", literal=True)
+
+    keys = [storable(pl.col("record_type").str.head(MAX_TYPE_LENGTH))]
+    is_valid = (pl.col("record_type") != "") & pl.col("record_value").is_not_null()
+    if scope == Scope.ITEM:
+        keys.append(storable(item_type(pl.col("item_type"))))
+        is_valid &= pl.col("item_type").str.len_chars().is_between(1, MAX_NAME_LENGTH)
+        is_valid &= pl.col("item_id") > 0
+    amount = pl.col("record_decimal_value").fill_null(pl.lit(0, MONEY))
+    return additions.with_columns(*keys, amount).filter(is_valid)

@@ -1,0 +1,96 @@
+"""Turns a batch's increments into figures, and adds figures to the tables."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import polars as pl
+
+from stats import rollups, sql
+from stats.caps import Cap
+from stats.declarations import Scope, Statistic
+from stats.figures import KEYS, MONEY, schema, stacked, summed
+from stats.increments import UNIQUE_VISITOR
+from stats.models import DAILY_MODELS, DATA_NAME_PREFIX, DailyStatistic, RecordCount
+from stats.visitors import Visitors
+
+Additions = Mapping[tuple[Scope, Statistic], pl.DataFrame]
+Figures = dict[Scope, pl.DataFrame]
+
+
+class Ledger:
+    """Holds the caps and visitor sets from batch to batch. Discard it when a write fails.
+
+    A recount starts without the stored days (candidates and visitor sets), and a recount of all
+    time without the stored known types too.
+    """
+
+    def __init__(self, *, stored_types: bool = True, stored_days: bool = True) -> None:
+        self._stored_types, self._stored_days = stored_types, stored_days
+        self._caps: dict[tuple[Scope, str], Cap] = {}
+
+    @cached_property
+    def visitors(self) -> Visitors:
+        return Visitors(stored_days=self._stored_days)
+
+    def cap(self, scope: Scope, statistic: Statistic) -> Cap:
+        if (scope, statistic.name) not in self._caps:
+            self._caps[scope, statistic.name] = Cap(
+                scope, statistic, stored_types=self._stored_types, stored_days=self._stored_days
+            )
+        return self._caps[scope, statistic.name]
+
+    def settle(self, additions: Additions, visits: list[pl.DataFrame]) -> Figures:
+        """One row a key. It reads the caps and visitor sets, and writes nothing."""
+        parts: dict[Scope, list[pl.DataFrame]] = {scope: [] for scope in Scope}
+        for (scope, statistic), added in additions.items():
+            if added.is_empty():
+                continue
+            if statistic.cap is not None:
+                added = self.cap(scope, statistic).apply(added)
+            parts[scope].append(_named(scope, statistic.name, summed(added, KEYS[scope][1:])))
+        if any(visit.height for visit in visits):
+            firsts = self.visitors.count(pl.concat(visits)).filter(pl.col("record_value") > 0)
+            firsts = firsts.with_columns(record_decimal_value=pl.lit(0, MONEY))
+            parts[Scope.SITE].append(_named(Scope.SITE, UNIQUE_VISITOR, firsts))
+        return {scope: stacked(scope, frames) for scope, frames in parts.items() if frames}
+
+    def save(self) -> None:
+        for cap in self._caps.values():
+            cap.save()
+        if "visitors" in vars(self):
+            self.visitors.save()
+
+
+def add_figures(figures: Figures) -> None:
+    for scope, rows in figures.items():
+        add_daily(scope, rows)
+        rollups.add(scope, rows)
+    if Scope.SITE in figures:
+        add_all_time(figures[Scope.SITE])
+
+
+def add_daily(scope: Scope, rows: pl.DataFrame) -> None:
+    amounts = rows["record_decimal_value"]
+    check_amounts(amounts)
+    has_money = (amounts != 0).any()
+    sql.add(DAILY_MODELS[scope], rows if has_money else rows.drop("record_decimal_value"))
+
+
+def check_amounts(amounts: pl.Series) -> None:
+    sql.check_money(sql.connection_of(DailyStatistic), amounts)
+
+
+def add_all_time(rows: pl.DataFrame) -> None:
+    totals = rows.group_by("statistic_name", "record_type").agg(pl.col("record_value").sum())
+    sql.add(
+        RecordCount,
+        totals.select(
+            "record_type",
+            data_name=DATA_NAME_PREFIX + pl.col("statistic_name"),
+            record_count="record_value",
+        ),
+    )
+
+
+def _named(scope: Scope, name: str, rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(statistic_name=pl.lit(name)).select(*schema(scope))

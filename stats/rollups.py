@@ -1,0 +1,116 @@
+"""Packed copies of the daily tables, by day and by month, that rank without GROUP BY.
+
+A statistic's month is a few Arrow pieces whose rows add up to its figures. A batch writes one
+more piece, and folds into it those that are not much larger. So a month stays a handful of
+pieces, and a small batch never rewrites a large month.
+"""
+
+from calendar import monthrange
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import date
+
+import polars as pl
+from django.db.models import Q
+
+from stats import sql
+from stats.declarations import Scope
+from stats.figures import KEYS, MONTH, schema, stacked, summed
+from stats.models import Rollup
+
+_ALWAYS_FOLDED_ROWS = 2_000
+_PIECE_ROWS = 100_000
+_PIECE_BYTES = 2**22
+
+
+def read(
+    scope: Scope,
+    statistics: Iterable[str],
+    first: date | None = None,
+    last: date | None = None,
+    *,
+    by_day: bool = False,
+) -> pl.DataFrame:
+    """The figures from `first` to `last`, in one query. A key may repeat: group and sum."""
+    first, last = first or date.min, last or date.max
+    partial_months = [first.replace(day=1)] if first.day > 1 else []
+    if last.day < monthrange(last.year, last.month)[1]:
+        partial_months.append(last.replace(day=1))
+    is_partial = Q(month__in=partial_months)
+    pieces = Rollup.objects.filter(
+        Q(by_day=True) if by_day else Q(is_partial, by_day=True) | Q(~is_partial, by_day=False),
+        scope=scope,
+        statistic_name__in=list(statistics),
+        month__range=(first.replace(day=1), last),
+    )
+    figures = _unpack(Scope(scope), pieces.values_list("packed", flat=True))
+    figures = figures.filter(pl.col("statistic_date").is_between(first, last))
+    return figures if by_day else figures.drop("statistic_date")
+
+
+def add(scope: Scope, figures: pl.DataFrame) -> None:
+    """Adds figures that have one row a key."""
+    if not figures.is_empty():
+        _add(scope, figures, by_day=True)
+        _add(scope, summed(figures.with_columns(MONTH), KEYS[scope]), by_day=False)
+
+
+def _add(scope: Scope, figures: pl.DataFrame, *, by_day: bool) -> None:
+    if folded := _pieces_to_fold(scope, figures, by_day):
+        pieces = Rollup.objects.filter(pk__in=folded)
+        stored = _unpack(scope, pieces.values_list("packed", flat=True))
+        figures = summed(pl.concat([figures, stored]), KEYS[scope])
+        pieces.delete()
+    months = figures.with_columns(month=MONTH).partition_by("statistic_name", "month", as_dict=True)
+    sql.insert_blobs(
+        [
+            Rollup(
+                scope=scope,
+                statistic_name=name,
+                month=month,
+                by_day=by_day,
+                row_count=row_count,
+                packed=packed,
+            )
+            for (name, month), rows in months.items()
+            for row_count, packed in _pack(rows.drop("month"))
+        ]
+    )
+
+
+def _pieces_to_fold(scope: Scope, figures: pl.DataFrame, by_day: bool) -> list[int]:
+    counts = figures.group_by("statistic_name", MONTH).len()
+    sizes = defaultdict(int, {(name, month): size for name, month, size in counts.iter_rows()})
+    stored = Rollup.objects.filter(
+        scope=scope,
+        statistic_name__in=set(counts["statistic_name"]),
+        by_day__in=[by_day],
+        month__in=set(counts["statistic_date"]),
+        row_count__lt=_PIECE_ROWS,
+    )
+    folded = []
+    smallest_first = stored.order_by("row_count")
+    for pk, name, month, size in smallest_first.values_list(
+        "pk", "statistic_name", "month", "row_count"
+    ):
+        if sizes[name, month] and size <= max(2 * sizes[name, month], _ALWAYS_FOLDED_ROWS):
+            sizes[name, month] += size
+            folded.append(pk)
+    return folded
+
+
+def _pack(rows: pl.DataFrame) -> Iterator[tuple[int, bytes]]:
+    # Arrow has no 128-bit integer, but it has a decimal as wide.
+    portable = rows.cast({"record_value": pl.Decimal(38, 0)}).rechunk()
+    packed = portable.write_ipc_stream(None, compression="zstd").getvalue()
+    if len(packed) <= _PIECE_BYTES:
+        yield rows.height, packed
+    else:
+        for half in rows.iter_slices(rows.height // 2 + 1):
+            yield from _pack(half)
+
+
+def _unpack(scope: Scope, pieces: Iterable[bytes | memoryview]) -> pl.DataFrame:
+    if frames := [pl.read_ipc_stream(bytes(piece)) for piece in pieces]:
+        return pl.concat(frames).cast(schema(scope))
+    return stacked(scope, [])

@@ -1,0 +1,219 @@
+"""Everything that differs between SQLite, MySQL and PostgreSQL."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+from django.db import DataError, Error, IntegrityError, OperationalError, connections, router
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import BooleanField, Field, Model
+from django.db.models.expressions import RawSQL
+
+SQLITE_DIGITS = 15
+IDLE_TRANSACTION_SECONDS = 10
+# With the longest keys, a statement stays under MySQL's default packet limit.
+_STATEMENT_ROWS = 5_000
+
+
+class TooLarge(DataError):
+    """A figure does not fit its column."""
+
+
+def connection_of(model: type[Model]) -> BaseDatabaseWrapper:
+    """The model's primary database: a replica would hide rows and marks."""
+    return connections[router.db_for_write(model)]
+
+
+@contextmanager
+def dropped_when_frozen(connection: BaseDatabaseWrapper) -> Iterator[None]:
+    """Has the server end the connection if this process freezes while it holds row locks."""
+    if connection.vendor == "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    if connection.vendor == "postgresql":
+        setting, limit = "idle_in_transaction_session_timeout", IDLE_TRANSACTION_SECONDS * 1000
+    elif getattr(connection, "mysql_is_mariadb", False):
+        setting, limit = "idle_transaction_timeout", IDLE_TRANSACTION_SECONDS
+    else:
+        setting, limit = "wait_timeout", IDLE_TRANSACTION_SECONDS
+    with connection.cursor() as cursor:
+        cursor.execute(f"SET {setting} = {limit}")
+    try:
+        yield
+    finally:
+        with suppress(Error), connection.cursor() as cursor:  # a lost connection took it along
+            cursor.execute(f"SET {setting} = DEFAULT")
+
+
+def as_text(field: Field, connection: BaseDatabaseWrapper) -> RawSQL:
+    """The column as text, which a frame parses far faster than a driver builds objects."""
+    column, kind = _column(field, connection), field.get_internal_type()
+    if connection.vendor == "mysql":
+        return RawSQL(f"CAST({column} AS CHAR)", [])
+    if connection.vendor == "postgresql" and kind == "DateTimeField":
+        return RawSQL(f"({column} AT TIME ZONE 'UTC')::text", [])
+    if connection.vendor == "sqlite" and hasattr(field, "decimal_places"):
+        # A float keeps all its digits, so that too many of them are noticed. From 1e14 on,
+        # its fraction was lost before it was stored.
+        return RawSQL(
+            f"CASE WHEN typeof({column}) != 'real' THEN CAST({column} AS TEXT) "
+            f"WHEN abs({column}) >= 1e14 AND {kind != 'DecimalField'} THEN NULL "
+            f"WHEN CAST(CAST({column} AS TEXT) AS REAL) = {column} THEN CAST({column} AS TEXT) "
+            f"ELSE printf('%%!.17g', {column}) END",
+            [],
+        )
+    return RawSQL(f"CAST({column} AS TEXT)", [])
+
+
+def is_one_of(field: Field, values: pl.Series) -> RawSQL:
+    """`field IN values`, without the ORM's cost for each of many thousand values."""
+    connection = connection_of(field.model)
+    column = _column(field, connection)
+    if connection.vendor == "mysql":
+        listed = values.to_frame("value").select(_literal("value", values.dtype).str.join(","))
+        return RawSQL(f"{column} IN ({listed.item() or 'NULL'})", [], BooleanField())
+    plain = (values if values.dtype.is_integer() else values.cast(pl.String)).to_list()
+    if connection.vendor == "postgresql":
+        return RawSQL(f"{column} = ANY(%s)", [plain], BooleanField())
+    return RawSQL(
+        f"{column} IN (SELECT value FROM json_each(%s))", [json.dumps(plain)], BooleanField()
+    )
+
+
+def fetch(connection: BaseDatabaseWrapper, sql: str, params: Sequence[Any]) -> Sequence[Any]:
+    with connection.cursor() as cursor:
+        try:
+            cursor.execute(sql, params)
+            return cursor.fetchall()  # type: ignore[no-any-return]
+        except OperationalError as error:
+            if "Could not decode" not in str(error):
+                raise
+        # SQLite stores any bytes as text, and one such row must not block those behind it.
+        connection.connection.text_factory = lambda raw: raw.decode(errors="replace")
+        cursor.execute(sql, params)
+        return cursor.fetchall()  # type: ignore[no-any-return]
+
+
+def insert(model: type[Model], rows: pl.DataFrame, on_conflict: str = "") -> None:
+    connection = connection_of(model)
+    table = model._meta.db_table
+    columns = ", ".join(rows.columns)
+    head = f"INSERT INTO {table} ({columns})"
+    rows = rows.cast({pl.Date: pl.String, pl.Decimal: pl.String})
+    with connection.cursor() as cursor:
+        for part in rows.iter_slices(_STATEMENT_ROWS):
+            if connection.vendor == "mysql":
+                cursor.execute(f"{head} VALUES {_tuples(part)} {on_conflict}")
+            elif connection.vendor == "postgresql":
+                source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
+                cursor.execute(f"{head} {source} {on_conflict}", [part.write_json()])
+            else:
+                places = ", ".join(["%s"] * part.width)
+                cursor.executemany(f"{head} VALUES ({places}) {on_conflict}", part.rows())
+
+
+def insert_blobs(rows: Sequence[Model]) -> None:
+    """Saves new rows that have a `packed` column, in statements that fit MySQL's packet limit."""
+    if rows:
+        largest = max(len(row.packed) for row in rows)  # type: ignore[attr-defined]
+        type(rows[0])._default_manager.bulk_create(rows, batch_size=2**22 // largest + 1)
+
+
+def add(model: type[Model], rows: pl.DataFrame) -> None:
+    """Adds each row's values to those stored under its key, in one atomic upsert."""
+    connection = connection_of(model)
+    keys = [field.column for field in model._meta.pk_fields]
+    changes = [
+        f"{name} = {_sum(connection, model._meta.db_table, name, dtype)}"
+        for name, dtype in rows.schema.items()
+        if name not in keys
+    ]
+    if hasattr(model, "updated_at"):
+        changes.append(f"updated_at = {_incoming(connection, 'updated_at')}")
+    if connection.vendor != "mysql":
+        clause = f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET"
+    elif getattr(connection, "mysql_is_mariadb", False):
+        clause = "ON DUPLICATE KEY UPDATE"
+    else:
+        clause = "AS excluded ON DUPLICATE KEY UPDATE"
+    with _refusing_overflow(connection):
+        rows = rows.cast({pl.Int128: pl.Int64}).sort(keys)
+        insert(model, rows, f"{clause} {', '.join(changes)}")
+
+
+def check_money(connection: BaseDatabaseWrapper, amounts: pl.Series) -> None:
+    """Refuses amounts that SQLite would round."""
+    if connection.vendor == "sqlite":
+        for amount in amounts.filter(amounts.abs() >= 10 ** (SQLITE_DIGITS - 4)):
+            _exact_float(amount)
+
+
+def _exact_float(amount: Decimal) -> float:
+    if len(f"{abs(amount):f}".replace(".", "").strip("0")) > SQLITE_DIGITS:
+        raise TooLarge(
+            f"The amount {amount:f} has more than the {SQLITE_DIGITS} significant digits that "
+            "SQLite keeps exactly. MySQL, MariaDB and PostgreSQL can hold it."
+        )
+    return float(amount)
+
+
+@contextmanager
+def _refusing_overflow(connection: BaseDatabaseWrapper) -> Iterator[None]:
+    refusals: list[TooLarge] = []
+
+    def exact_sum(stored: float, added: float, is_money: bool) -> float:
+        try:
+            if is_money:
+                return _exact_float(Decimal(repr(stored)) + Decimal(repr(added)))
+            raise TooLarge("A total would pass the largest 64-bit value.")
+        except TooLarge as refusal:
+            refusals.append(refusal)  # SQLite reports only that the function raised
+            raise
+
+    if connection.vendor == "sqlite":
+        connection.ensure_connection()
+        connection.connection.create_function("daytally_sum", 3, exact_sum)
+    try:
+        yield
+    except OperationalError:
+        if refusals:
+            raise refusals[0] from None
+        raise
+    except (DataError, IntegrityError, pl.exceptions.InvalidOperationError) as error:
+        raise TooLarge(f"A total would not fit its column: {error}") from error
+
+
+def _sum(connection: BaseDatabaseWrapper, table: str, name: str, dtype: pl.DataType) -> str:
+    stored, added = f"{table}.{name}", _incoming(connection, name)
+    if connection.vendor != "sqlite":
+        return f"{stored} + {added}"
+    # SQLite adds in floating point once a sum has a fraction or passes 64 bits.
+    return (
+        f"CASE WHEN typeof({stored} + {added}) = 'integer' THEN {stored} + {added} "
+        f"ELSE daytally_sum({stored}, {added}, {dtype.is_decimal()}) END"
+    )
+
+
+def _incoming(connection: BaseDatabaseWrapper, name: str) -> str:
+    is_mariadb = getattr(connection, "mysql_is_mariadb", False)
+    return f"VALUES({name})" if is_mariadb else f"excluded.{name}"
+
+
+def _column(field: Field, connection: BaseDatabaseWrapper) -> str:
+    quote = connection.ops.quote_name
+    return f"{quote(field.model._meta.db_table)}.{quote(str(field.column))}"
+
+
+def _literal(name: str, dtype: pl.DataType) -> pl.Expr:
+    """A MySQL literal. Text is spelled in hex, so that no character in it can mean anything."""
+    if dtype.is_integer():
+        return pl.col(name).cast(pl.String)
+    return pl.format("_utf8mb4 x'{}'", pl.col(name).cast(pl.String).str.encode("hex"))
+
+
+def _tuples(rows: pl.DataFrame) -> str:
+    literals = [_literal(name, dtype) for name, dtype in rows.schema.items()]
+    return f"({rows.select(pl.concat_str(literals, separator=',').str.join('),(')).item()})"
