@@ -1,10 +1,22 @@
 """The `daytally` command, which is `manage.py` in a checkout."""
 
-import os
+import sys
 
 from django.core.management import execute_from_command_line
+from django.db import Error
+
+from config.startup import load_settings
 
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
-    execute_from_command_line()
+    load_settings()
+    try:
+        execute_from_command_line()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Error as error:
+        if "--traceback" in sys.argv:
+            raise
+        from appenders.readiness import database_problem, one_line
+
+        sys.exit(database_problem() or f"The database refused: {one_line(error)}")

@@ -1,37 +1,43 @@
-"""Settings of the standalone site, read from the environment or `.env`."""
+"""Settings of the standalone site, read from the environment or `.env`. See docs/settings.md."""
 
+import sys
 from pathlib import Path
 
-import environ
-from django.core.management.utils import get_random_secret_key
+from config import environment as env
+from config.data_folder import data_folder, kept_secret_key
+from config.database import database_settings
 
 BASE_DIR = Path(__file__).resolve().parent.parent
-env = environ.Env()
-env.read_env(Path(".env"))
+_checkout = BASE_DIR if (BASE_DIR / "manage.py").exists() else None
+env.load_env_file(Path(env.text("DAYTALLY_ENV_FILE") or (_checkout or Path.cwd()) / ".env"))
 
-DAYTALLY_DATA_DIR = Path(env.str("DAYTALLY_DATA_DIR", str(BASE_DIR / "var")))
-DAYTALLY_DATA_DIR.mkdir(parents=True, exist_ok=True)
-DAYTALLY_PRIMARY = env.bool("DAYTALLY_PRIMARY", True)
-DAYTALLY_BATCH_SIZE = env.int("DAYTALLY_BATCH_SIZE", None)
-DAYTALLY_DOMAINS = env.list("DAYTALLY_DOMAINS", default=[])
-DAYTALLY_REDIS_URL = env.str("REDIS_URL", None)
+DAYTALLY_DATA_DIR = data_folder(_checkout)
+DAYTALLY_PRIMARY = env.boolean("DAYTALLY_PRIMARY", True)
+DAYTALLY_BATCH_SIZE = env.positive_integer("DAYTALLY_BATCH_SIZE")
+DAYTALLY_RETENTION_DAYS = env.positive_integer("DAYTALLY_RETENTION_DAYS")
+DAYTALLY_LAG_SECONDS = env.positive_integer("DAYTALLY_LAG_SECONDS")
+DAYTALLY_SOURCES_FILE = env.existing_file("DAYTALLY_SOURCES_FILE")
+DAYTALLY_REDIS_URL = env.redis_url("REDIS_URL")
+DAYTALLY_DOMAINS = env.words("DAYTALLY_DOMAINS", r"[^/\s]+", "bare domains such as shop.example")
+DAYTALLY_CURRENCIES = {
+    currency_id.strip(): code.strip().upper()
+    for entry in env.words("DAYTALLY_CURRENCIES", r"\w+ *: *\w+", "pairs such as 1:VND,2:USD")
+    for currency_id, code in [entry.split(":")]
+}
+# Left unset, these two keep the apps' own defaults.
+if _proxies := env.networks("DAYTALLY_TRUSTED_PROXIES"):
+    DAYTALLY_TRUSTED_PROXIES = _proxies
+if _paths := env.words("DAYTALLY_EXCLUDE_PATHS", "/.*", "paths that start with /"):
+    DAYTALLY_EXCLUDE_PATHS = _paths
 
-_key_file = DAYTALLY_DATA_DIR / "secret_key"
-if not _key_file.exists():
-    _key_file.write_text(get_random_secret_key())
-SECRET_KEY = env.str("SECRET_KEY", _key_file.read_text())
-ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1"])
-TIME_ZONE = env.str("TIME_ZONE", "UTC")
+DATABASES = {"default": database_settings(env.text("DATABASE_URL"), DAYTALLY_DATA_DIR)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = env.time_zone("TIME_ZONE")
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("vi", "Tiếng Việt")]
 
-_database = env.db("DATABASE_URL", f"sqlite:///{DAYTALLY_DATA_DIR / 'daytally.sqlite3'}")
-if "sqlite" in _database["ENGINE"]:
-    _database["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL",
-    }
-DATABASES = {"default": _database}
-
+if env.text("DAYTALLY_EXTRA_APPS"):
+    sys.path.append(str(Path.cwd()))  # an installed command does not look there by itself
 INSTALLED_APPS = [
     "dashboard",
     "appenders",
@@ -44,7 +50,8 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "django_htmx",
-    *env.list("DAYTALLY_EXTRA_APPS", default=[]),
+    "axes",
+    *env.apps("DAYTALLY_EXTRA_APPS"),
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -56,6 +63,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 TEMPLATES = [
     {
@@ -72,8 +80,53 @@ TEMPLATES = [
     }
 ]
 ROOT_URLCONF = "config.urls"
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-LANGUAGE_CODE = "en"
-LANGUAGES = [("en", "English"), ("vi", "Tiếng Việt")]
 STATIC_URL = "static/"
-WHITENOISE_USE_FINDERS = True
+WHITENOISE_USE_FINDERS = True  # so there is no collectstatic step, and nothing to write
+
+DEBUG = env.boolean("DAYTALLY_DEBUG", False)
+SECRET_KEY = env.text("SECRET_KEY") or kept_secret_key(DAYTALLY_DATA_DIR)
+ALLOWED_HOSTS = env.words(
+    "ALLOWED_HOSTS", r"[\w.*-]+|\[[\w:.]+\]", "host names without scheme or port"
+) or ["localhost", "127.0.0.1", "[::1]"]
+# A proxy may end TLS without saying so.
+CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in ALLOWED_HOSTS if host[0] not in "*."]
+if env.boolean("DAYTALLY_HTTPS", False):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
+    for rule in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+AUTHENTICATION_BACKENDS = ["config.logins.Throttle", "django.contrib.auth.backends.ModelBackend"]
+AXES_LOCKOUT_PARAMETERS = ["username", "ip_address"]  # either is enough
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = 0.25  # hours
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_VERBOSE = False
+
+globals().update(env.email("EMAIL_URL"))
+EMAIL_TIMEOUT = 5
+EMAIL_SUBJECT_PREFIX = "[Daytally] "
+ADMINS = [("", to) for to in env.words("DAYTALLY_ADMINS", r".+@.+", "mail addresses")]
+SERVER_EMAIL = env.text("DAYTALLY_MAIL_FROM", ADMINS[0][1] if ADMINS else "daytally@localhost")
+
+_level = env.choice("DAYTALLY_LOG_LEVEL", ["INFO", "DEBUG", "WARNING", "ERROR"])
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        # Django's own handlers would mail the admins for every failed request.
+        "django": {"handlers": [], "level": "WARNING"},
+        **{name: {"level": _level} for name in ("appenders", "dashboard", "sources", "stats")},
+    },
+}

@@ -1,0 +1,32 @@
+"""What an operator should be told about, by mail or by /healthz."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.timesince import timesince
+
+from appenders import status
+from appenders.models import Checkpoint, State
+
+DEFAULT_LAG_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Trouble:
+    appender: str
+    summary: str
+    detail: str
+
+
+def troubles() -> list[Trouble]:
+    failed = Checkpoint.objects.filter(state=State.ERROR)
+    found = [Trouble(each.name, "has stopped with an error", each.last_error) for each in failed]
+    allowed = getattr(settings, "DAYTALLY_LAG_SECONDS", None) or DEFAULT_LAG_SECONDS
+    too_old = timezone.now() - timedelta(seconds=allowed)
+    for lag in status.lags():
+        if lag.state == State.STARTED and lag.waiting_since and lag.waiting_since < too_old:
+            detail = f"Its oldest pending row was stored {timesince(lag.waiting_since)} ago."
+            found.append(Trouble(lag.name, "is behind", detail))
+    return found

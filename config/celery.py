@@ -1,0 +1,45 @@
+"""The app behind `celery -A config worker` and `celery -A config beat`."""
+
+import sys
+
+from celery import Celery, signals
+from django.conf import settings
+
+from config.startup import load_settings
+
+load_settings()
+
+app = Celery("daytally", include=["appenders.tasks"])
+app.conf.update(
+    broker_url=settings.DAYTALLY_REDIS_URL,
+    broker_connection_max_retries=None,
+    broker_transport_options={"socket_connect_timeout": 5, "socket_timeout": 10},
+    beat_schedule={"daytally": {"task": "appenders.tasks.tick", "schedule": 0.5}},
+    beat_scheduler="celery.beat:Scheduler",  # it keeps no file, so two beats can share a folder
+    # One tick runs at a time, and one process keeps its caches warm.
+    worker_concurrency=1,
+    worker_prefetch_multiplier=1,
+    CELERY_DB_REUSE_MAX=1000,
+)
+
+
+@signals.setup_logging.connect
+def keep_django_logging(**_signal: object) -> None:
+    """With a receiver here, Celery leaves logging as the settings made it."""
+
+
+@signals.celeryd_init.connect
+@signals.beat_init.connect
+def require_redis(**_signal: object) -> None:
+    from appenders.lock import redis_problem
+
+    if problem := redis_problem():
+        sys.exit(problem)
+
+
+@signals.celeryd_after_setup.connect
+def require_database(**_signal: object) -> None:
+    from appenders.readiness import database_problem
+
+    if problem := database_problem():
+        sys.exit(problem)

@@ -1,0 +1,114 @@
+"""Reads single settings from the environment. A bad value gets one message that names it."""
+
+import os
+import re
+import zoneinfo
+from collections.abc import Callable
+from importlib.util import find_spec
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Any, TypeVar
+
+import dotenv
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+Value = TypeVar("Value")
+_BOOLEANS = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
+    ["false", "no", "off", "0"], False
+)
+
+
+def load_env_file(path: Path) -> None:
+    """Adds the file's settings to the environment, whose own values win."""
+    try:
+        dotenv.load_dotenv(path, interpolate=False, encoding="utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise ImproperlyConfigured(f"Cannot read {path} as UTF-8 text: {error}") from None
+
+
+def text(name: str, default: str = "") -> str:
+    """An empty value counts as none: Compose passes unset variables that way."""
+    return os.environ.get(name, "").strip() or default
+
+
+def _parsed(name: str, value: str, parse: Callable[[str], Value], expected: str) -> Value:
+    try:
+        return parse(value)
+    except (ValueError, LookupError, OSError):
+        raise ImproperlyConfigured(f"{name} has {value!r}. It takes {expected}.") from None
+
+
+def boolean(name: str, default: bool) -> bool:
+    value = text(name, str(default)).lower()
+    return _parsed(name, value, _BOOLEANS.__getitem__, "true or false")
+
+
+def choice(name: str, choices: list[str]) -> str:
+    """The first choice is the default."""
+    value = text(name, choices[0]).upper()
+    return choices[_parsed(name, value, choices.index, f"one of {', '.join(choices)}")]
+
+
+def positive_integer(name: str) -> int | None:
+    value = text(name)
+    if value and not re.fullmatch(r"[1-9][0-9]{0,8}", value):
+        raise ImproperlyConfigured(f"{name} has {value!r}. It takes a whole number above 0.")
+    return int(value) if value else None
+
+
+def words(name: str, shape: str = ".+", expected: str = "") -> list[str]:
+    """A comma-separated list, each entry of which has the given shape."""
+    entries = [entry.strip() for entry in text(name).split(",") if entry.strip()]
+    for entry in entries:
+        if not re.fullmatch(shape, entry):
+            raise ImproperlyConfigured(f"{name} has {entry!r}. It takes {expected}.")
+    return entries
+
+
+def networks(name: str) -> list[str]:
+    entries = words(name)
+    for entry in entries:
+        _parsed(name, entry, lambda e: ip_network(e, strict=False), "addresses such as 10.0.0.0/8")
+    return entries
+
+
+def time_zone(name: str) -> str:
+    zone = text(name, "UTC")
+    return _parsed(name, zone, zoneinfo.ZoneInfo, "a zone such as UTC or Asia/Ho_Chi_Minh").key
+
+
+def existing_file(name: str) -> str | None:
+    path = Path(text(name)).expanduser()
+    if text(name) and not path.is_file():
+        raise ImproperlyConfigured(f"{name} names {path}, which is not a file.")
+    return str(path.resolve()) if text(name) else None
+
+
+def apps(name: str) -> list[str]:
+    entries = words(name, r"\w+(\.\w+)*", "names of Python packages, separated by commas")
+    for entry in entries:
+        if find_spec(entry.partition(".")[0]) is None:
+            raise ImproperlyConfigured(
+                f"{name} names {entry!r}, which Python cannot find. "
+                "Install it, or run the command in the folder that holds it."
+            )
+    return entries
+
+
+def redis_url(name: str) -> str | None:
+    url = text(name)
+    if url and not re.fullmatch(r"rediss?://(.*@)?[^@/]*?(:\d{1,5})?(?<!:)(/\d*)?(\?.*)?", url):
+        raise ImproperlyConfigured(f"{name} must look like redis://:PASSWORD@HOST:6379/0.")
+    return url or None
+
+
+def email(name: str) -> dict[str, Any]:
+    """Django's EMAIL_* settings. Without a server, mail is printed."""
+    try:
+        found: dict[str, Any] = environ.Env.email_url_config(text(name, "consolemail://"))
+    except (ValueError, ImproperlyConfigured):
+        raise ImproperlyConfigured(
+            f"{name} must look like smtp+tls://USER:PASSWORD@HOST:587."
+        ) from None
+    return {key: value for key, value in found.items() if value is not None}
