@@ -1,4 +1,8 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tests import servers
+from tests.nodes import Node
 
 settings.register_profile(
     "seeded",
@@ -9,3 +13,39 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def database_server():
+    """A server of its own, of the kind that DATABASE_URL names, for tests with real processes."""
+    with servers.KINDS[servers.kind_under_test()]() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def started_database(database_server, tmp_path_factory):
+    database = database_server.new_database()
+    Node(tmp_path_factory.mktemp("installer"), database).install()
+    return database
+
+
+@pytest.fixture
+def node(database_server, started_database, tmp_path):
+    """A node on a new, migrated database, with every appender started."""
+    database = database_server.new_database()
+    database_server.copy(started_database, database)
+    with Node(tmp_path, database) as node:
+        yield node
+
+
+@pytest.fixture
+def new_node(tmp_path):
+    """A node on which nothing has been run or set."""
+    with Node(tmp_path) as node:
+        yield node
+
+
+@pytest.fixture
+def redis_server():
+    with servers.Redis() as server:
+        yield server

@@ -1,0 +1,242 @@
+"""Throwaway servers on spare ports.
+
+`python -m tests.servers postgresql make test` runs a command with DATABASE_URL set to one.
+"""
+
+import os
+import secrets
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from contextlib import closing, suppress
+from pathlib import Path
+
+import redis
+
+from tests.processes import Process, free_port, wait_until
+from tests.programs import require, require_module
+
+
+class Server:
+    process = None
+
+    def __enter__(self):
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="daytally-server-")), free_port()
+        try:
+            if process := self._launch():
+                self.process = process
+                self._wait()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_exception):
+        self.crash()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def crash(self):
+        if self.process:
+            self.process.kill()
+
+    def recover(self):
+        self.process.start()
+        self._wait()
+
+    def _wait(self):
+        def answers():
+            with suppress(Exception):
+                self._ping()
+                return True
+            assert self.process.is_running, self.process.output()
+
+        wait_until(answers, explain=self.process.output)
+
+
+class Redis(Server):
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
+    def client(self):
+        return redis.Redis.from_url(self.url, retry=None)
+
+    def _launch(self):
+        options = ["--bind", "127.0.0.1", "--port", self.port, "--save", "", "--dir", self.folder]
+        return Process([require("redis-server"), *options], self.folder / "log")
+
+    def _ping(self):
+        self.client().ping()
+
+
+class Database:
+    """One database, reached through its driver alone. Statements use %s for values."""
+
+    def __init__(self, server, name):
+        self.server, self.name, self.url = server, name, server.url(name)
+
+    def connect(self):
+        return closing(self.server.connect(self.name))
+
+    def query(self, sql):
+        with self.connect() as connection:
+            cursor = connection.cursor()
+            cursor.execute(sql)
+            rows = list(cursor.fetchall()) if cursor.description else []
+            connection.commit()
+            return rows
+
+    def number(self, sql):
+        return int(self.query(sql)[0][0] or 0)
+
+    def insert(self, table, rows, connection=None):
+        """With a connection, the caller commits."""
+        if connection is None:
+            with self.connect() as connection:
+                self.insert(table, rows, connection)
+                return connection.commit()
+        marks = ", ".join([self.server.placeholder] * len(rows[0]))
+        sql = f"INSERT INTO {table} ({', '.join(rows[0])}) VALUES ({marks})"
+        return connection.cursor().executemany(sql, [tuple(row.values()) for row in rows])
+
+
+class DatabaseServer(Server):
+    placeholder = "%s"
+
+    def new_database(self):
+        database = Database(self, f"daytally_{secrets.token_hex(4)}")
+        self._administer(f"CREATE DATABASE {database.name}")
+        return database
+
+    def _ping(self):
+        self._administer("SELECT 1")
+
+
+class SQLite(DatabaseServer):
+    vendor, placeholder = "sqlite", "?"
+
+    def url(self, name):
+        return f"sqlite:///{self.folder / name}"
+
+    def connect(self, name):
+        return sqlite3.connect(self.folder / name, timeout=60, isolation_level="IMMEDIATE")
+
+    def copy(self, source, target):
+        source.query(f"VACUUM INTO '{self.folder / target.name}'")
+
+    def _launch(self):
+        return None
+
+    def _administer(self, sql):
+        """A file needs no creating."""
+
+
+class MariaDB(DatabaseServer):
+    vendor, daemon, client, dumper = "mysql", "mariadbd", "mariadb", "mariadb-dump"
+
+    def url(self, name):
+        return f"mysql://root@127.0.0.1:{self.port}/{name}"
+
+    def connect(self, name):
+        import MySQLdb
+
+        return MySQLdb.connect("127.0.0.1", "root", "", name, self.port, charset="utf8mb4")
+
+    def cut_connections(self):
+        others = "SELECT id FROM information_schema.processlist WHERE db LIKE 'daytally%'"
+        for (connection_id,) in self._administer(others):
+            with suppress(Exception):  # it has ended meanwhile
+                self._administer(f"KILL {connection_id}")
+
+    def copy(self, source, target):
+        login = ["--no-defaults", "--host=127.0.0.1", f"--port={self.port}", "--user=root"]
+        options = ["--single-transaction", "--hex-blob"]
+        dump = subprocess.check_output([require(self.dumper), *login, *options, source.name])
+        subprocess.run([require(self.client), *login, target.name], input=dump, check=True)
+
+    def _launch(self):
+        require_module("MySQLdb")
+        common = ["--no-defaults", f"--datadir={self.folder}/data"]
+        common += ["--user=root"] * (os.geteuid() == 0)
+        subprocess.run(self._installer(common), check=True, capture_output=True)
+        options = [
+            *["--bind-address=127.0.0.1", f"--port={self.port}", f"--socket={self.folder}/socket"],
+            *["--character-set-server=utf8mb4", "--innodb-buffer-pool-size=512M"],
+            *["--innodb-flush-log-at-trx-commit=2", "--skip-log-bin"],  # survives a kill -9
+        ]
+        return Process([require(self.daemon), *common, *options], self.folder / "log")
+
+    def _installer(self, common):
+        return [require("mariadb-install-db"), *common, "--auth-root-authentication-method=normal"]
+
+    def _administer(self, sql):
+        return Database(self, "mysql").query(sql)
+
+
+class MySQL(MariaDB):
+    daemon, client, dumper = "mysqld", "mysql", "mysqldump"
+
+    def _installer(self, common):
+        return [require(self.daemon), *common, "--initialize-insecure"]
+
+
+class PostgreSQL(DatabaseServer):
+    vendor = "postgresql"
+
+    def url(self, name):
+        return f"postgres://root@127.0.0.1:{self.port}/{name}"
+
+    def connect(self, name):
+        import psycopg
+
+        return psycopg.connect(self.url(name), options="-c TimeZone=UTC")
+
+    def crash(self):
+        if self.process:
+            self.process.stop(signal.SIGQUIT)  # no checkpoint, and its sessions end with it
+
+    def cut_connections(self):
+        self._administer(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname LIKE 'daytally%'"
+        )
+
+    def copy(self, source, target):
+        dump = subprocess.check_output([require("pg_dump"), source.url])
+        restore = [require("psql"), "--set=ON_ERROR_STOP=1", target.url]
+        subprocess.run(restore, input=dump, check=True, capture_output=True)
+
+    def _launch(self):
+        require_module("psycopg")
+        owner = {"user": "nobody" if os.geteuid() == 0 else None, "cwd": self.folder}
+        if owner["user"]:  # PostgreSQL refuses to run as root
+            shutil.chown(self.folder, owner["user"])
+        setup = ["--username=root", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
+        subprocess.run(
+            [require("initdb"), *setup, "data"], check=True, capture_output=True, **owner
+        )
+        options = ["-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
+        return Process([require("postgres"), *options], self.folder / "log", **owner)
+
+    def _administer(self, sql):
+        with Database(self, "postgres").connect() as connection:
+            connection.autocommit = True
+            connection.execute(sql)
+
+
+KINDS = {"sqlite": SQLite, "mariadb": MariaDB, "mysql": MySQL, "postgresql": PostgreSQL}
+
+
+def kind_under_test():
+    """The kind of database that the suite runs on."""
+    scheme = os.environ.get("DATABASE_URL", "").partition(":")[0]
+    guess = {"mysql": "mariadb", "postgres": "postgresql"}.get(scheme, scheme or "sqlite")
+    return os.environ.get("DAYTALLY_TEST_SERVER", guess)
+
+
+if __name__ == "__main__":
+    with KINDS[sys.argv[1]]() as server:
+        named = {"DATABASE_URL": server.new_database().url, "DAYTALLY_TEST_SERVER": sys.argv[1]}
+        sys.exit(subprocess.call(sys.argv[2:], env=os.environ | named))
