@@ -15,9 +15,10 @@ class ExactTextField(models.TextField):
     def db_type(self, connection: BaseDatabaseWrapper) -> str:
         if connection.vendor != "mysql":
             return "text"
+        column = f"varchar({self.max_length})" if self.max_length else "mediumtext"
         is_mariadb = getattr(connection, "mysql_is_mariadb", False)
         collation = "utf8mb4_nopad_bin" if is_mariadb else "utf8mb4_0900_bin"
-        return f"mediumtext CHARACTER SET utf8mb4 COLLATE {collation}"
+        return f"{column} CHARACTER SET utf8mb4 COLLATE {collation}"
 
 
 class AmountField(models.DecimalField):

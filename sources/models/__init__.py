@@ -8,16 +8,29 @@ from sources.models.history import (
     PostView,
     Rating,
     UserAction,
+    own_fields,
 )
+from sources.models.imports import Fingerprints, Import, ImportTurn, UploadPart
+from sources.models.sightings import Forwarder, TrackedDay
+from sources.models.tokens import Receipt, Token
 
 __all__ = [
     "HISTORY_KINDS",
     "Cart",
+    "Fingerprints",
+    "Forwarder",
     "History",
+    "Import",
+    "ImportTurn",
     "Item",
     "Order",
     "OrderItem",
     "PostView",
     "Rating",
+    "Receipt",
+    "Token",
+    "TrackedDay",
+    "UploadPart",
     "UserAction",
+    "own_fields",
 ]

@@ -1,6 +1,7 @@
 """The append-only history tables. They accept any row: the appenders judge it."""
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from sources.columns import AmountField, ExactTextField, TextKeyIndex, UtcNow
 
@@ -25,6 +26,7 @@ class History(models.Model):
 
     class Meta:
         abstract = True
+        default_permissions = ["view"]
 
 
 class UserAction(History):
@@ -39,8 +41,10 @@ class UserAction(History):
     action_time = integer()
     scroll_depth = integer()
 
-    class Meta:
+    class Meta(History.Meta):
         db_table = "user_action_history"
+        verbose_name = _("user action")
+        verbose_name_plural = _("user actions")
 
 
 class Order(History):
@@ -51,8 +55,10 @@ class Order(History):
     amount = money()
     refunded_amount = money()
 
-    class Meta:
+    class Meta(History.Meta):
         db_table = "order_history"
+        verbose_name = _("order state")
+        verbose_name_plural = _("order states")
         indexes = [TextKeyIndex(fields=["order_id"], name="daytally_order_key")]
 
 
@@ -64,9 +70,14 @@ class OrderItem(History):
     refunded_quantity = integer()
     payment_status = text()
 
-    class Meta:
+    class Meta(History.Meta):
         db_table = "order_item_history"
-        indexes = [models.Index(fields=["order_item_id"], name="daytally_order_item_key")]
+        verbose_name = _("order item state")
+        verbose_name_plural = _("order item states")
+        indexes = [
+            models.Index(fields=["order_item_id"], name="daytally_order_item_key"),
+            TextKeyIndex(fields=["order_id"], name="daytally_order_item_order"),
+        ]
 
 
 class Cart(History):
@@ -75,8 +86,10 @@ class Cart(History):
     product_id = integer()
     quantity = integer()
 
-    class Meta:
+    class Meta(History.Meta):
         db_table = "cart_history"
+        verbose_name = _("cart action")
+        verbose_name_plural = _("cart actions")
         indexes = [TextKeyIndex(fields=["cart_id"], name="daytally_cart_key")]
 
 
@@ -87,8 +100,10 @@ class Rating(History):
     stars = integer()
     status = text()
 
-    class Meta:
+    class Meta(History.Meta):
         db_table = "rating_history"
+        verbose_name = _("rating state")
+        verbose_name_plural = _("rating states")
         indexes = [models.Index(fields=["rating_id"], name="daytally_rating_key")]
 
 
@@ -97,8 +112,10 @@ class PostView(History):
     term_ids = text()
     user_agent = text()
 
-    class Meta:
+    class Meta(History.Meta):
         db_table = "post_view_history"
+        verbose_name = _("post view")
+        verbose_name_plural = _("post views")
 
 
 HISTORY_KINDS: dict[str, type[History]] = {
@@ -108,4 +125,20 @@ HISTORY_KINDS: dict[str, type[History]] = {
     "carts": Cart,
     "ratings": Rating,
     "post-views": PostView,
+}
+
+
+def own_fields(model: type[models.Model]) -> list[models.Field]:
+    """The columns that a way in may fill."""
+    return [field for field in model._meta.fields if field.name not in ("id", "import_id")]
+
+
+# Without these a row cannot be counted at all.
+REQUIRED_COLUMNS: dict[type[History], tuple[str, ...]] = {
+    UserAction: ("action_type",),
+    Order: ("order_id", "payment_status"),
+    OrderItem: ("order_item_id", "payment_status"),
+    Cart: ("cart_id", "action"),
+    Rating: ("rating_id",),
+    PostView: ("term_ids",),
 }

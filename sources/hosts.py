@@ -1,0 +1,24 @@
+"""Host names as the ways in compare them."""
+
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+import idna
+
+from sources import conf
+
+
+@lru_cache(maxsize=1024)
+def bare_host(address: str) -> str:
+    """The host of a URL or a host name: lower-case Unicode, without port or `www.`."""
+    try:
+        host = urlsplit(address if "//" in address else f"//{address}").hostname or ""
+        host = idna.decode(host) if "xn--" in host else host
+    except ValueError:
+        return ""
+    return host.strip(".").removeprefix("*.").removeprefix("www.")
+
+
+def is_own(host: str) -> bool:
+    """Whether a bare host is one of DAYTALLY_DOMAINS or below one."""
+    return bool(host) and any(f".{host}".endswith(f".{bare_host(own)}") for own in conf.domains())

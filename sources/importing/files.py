@@ -1,0 +1,70 @@
+"""A file as text, whether plain or gzipped."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from xxhash import xxh3_128_hexdigest
+
+from sources.importing.options import CannotImport
+
+MAX_LINE = 1_000_000
+BLOCK = 4_000_000
+OPENING = 65_536
+
+# Told the name of the step in hand and the share of it that is done.
+Progress = Callable[[str, float], None]
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    encoding: str = ""
+    progress: Progress = lambda step, done: None
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[Any, Callable[[], float]]]:
+        """The file's uncompressed bytes, and a function that tells how far they have been read."""
+        if self.path.exists() and not self.path.is_file():
+            raise CannotImport("This is a folder or a pipe. Name a file.")
+        try:
+            with self.path.open("rb") as raw:
+                start, size = raw.peek(4), self.path.stat().st_size or 1
+                if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+                    raise CannotImport("This is a workbook or a zip archive. Save it as CSV.")
+                content = gzip.GzipFile(fileobj=raw) if start.startswith(b"\x1f\x8b") else raw
+                yield content, lambda: raw.tell() / size
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise CannotImport(f"The gzip file is damaged or cut off: {error}.") from None
+        except OSError as error:
+            raise CannotImport(f"The file cannot be read: {error.strerror}.") from None
+        except UnicodeError:
+            raise CannotImport(
+                f"The file is not {self.encoding or 'UTF-8'} text. Save it as UTF-8, or name its "
+                "encoding, as in --encoding cp1252 or --encoding utf-16."
+            ) from None
+
+    def opening(self) -> str:
+        with self._open() as (content, _):
+            return xxh3_128_hexdigest(content.read(OPENING))
+
+    def blocks(self, step: str, errors: str = "strict") -> Iterator[str]:
+        """The text in pieces of whole lines, each line ending in LF."""
+        with self._open() as (content, done):
+            text = io.TextIOWrapper(content, self.encoding or "utf-8-sig", errors)
+            while block := text.read(BLOCK):
+                rest = text.readline(MAX_LINE)
+                if len(rest) == MAX_LINE:
+                    raise CannotImport(f"The file has a line of over {MAX_LINE:,} characters.")
+                self.progress(step, done())
+                # Joined exports carry a byte-order mark in the middle.
+                yield (block + rest).replace("\0", "").replace("\ufeff", "")
+
+    def lines(self) -> Iterator[str]:
+        for block in self.blocks("Reading"):
+            yield from io.StringIO(block)

@@ -1,0 +1,73 @@
+"""Inserting a frame into a history table, by each database's fastest way that needs no set-up."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import polars as pl
+
+from sources.database import connection_of
+from sources.models import History, own_fields
+
+STATEMENT_BYTES = 1_000_000  # well under the smallest usual max_allowed_packet
+
+
+def insert(model: type[History], rows: pl.DataFrame, import_id: int) -> None:
+    """Takes the frame's columns that the table has. The database fills in the others."""
+    names = [field.name for field in own_fields(model) if field.name in rows.columns]
+    rows = rows.with_columns(import_id=pl.lit(import_id)).select(
+        "import_id", *(name for name in names if rows[name].null_count() < rows.height)
+    )
+    if rows.is_empty():
+        return
+    if "created_at" in rows.columns:
+        rows = rows.with_columns(pl.col("created_at").fill_null(datetime.now(UTC)))
+    connection = connection_of(model)
+    quote = connection.ops.quote_name
+    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, rows.columns))})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        WRITERS[connection.vendor](cursor.cursor, target, rows)
+
+
+def _times_as_text(rows: pl.DataFrame) -> pl.DataFrame:
+    """As Django writes them, so that SQLite, which compares the text, agrees with it."""
+    times = pl.selectors.datetime().dt.replace_time_zone(None)
+    return rows.with_columns(times.cast(pl.String).str.strip_suffix(".000000"))
+
+
+def _sqlite(cursor: Any, target: str, rows: pl.DataFrame) -> None:
+    rows = _times_as_text(rows).with_columns(pl.selectors.decimal().cast(pl.String))
+    statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * rows.width)})"
+    cursor.executemany(statement, zip(*(column.to_list() for column in rows), strict=True))
+
+
+def _postgresql(cursor: Any, target: str, rows: pl.DataFrame) -> None:
+    with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
+        copy.write(rows.write_csv(include_header=False, quote_style="non_numeric"))
+
+
+def _mysql_literals(column: pl.Series) -> pl.Series:
+    """Text with a quote or backslash goes as hexadecimal, which no SQL mode reads otherwise."""
+    if column.dtype != pl.String:
+        return column.cast(pl.String).fill_null("NULL")
+    literals = "'" + column + "'"
+    if len(risky := column.str.contains(r"['\\\x00]").arg_true()):
+        literals.scatter(risky, "_utf8mb4 X'" + column.gather(risky).str.encode("hex") + "'")
+    return literals.fill_null("NULL")
+
+
+def _mysql(cursor: Any, target: str, rows: pl.DataFrame) -> None:
+    # The driver's executemany escapes value by value, which takes longer than the server does.
+    literals = pl.DataFrame([_mysql_literals(column) for column in _times_as_text(rows)])
+    values = literals.select(row=pl.concat_str(pl.all(), separator=","))
+    statement = (pl.col("row").str.len_bytes().cum_sum() // STATEMENT_BYTES).alias("statement")
+    joined = values.group_by(statement, maintain_order=True).agg(pl.col("row").str.join("),("))
+    for text in joined["row"]:
+        cursor.execute(f"INSERT INTO {target} VALUES ({text})")
+
+
+WRITERS: dict[str, Callable[[Any, str, pl.DataFrame], None]] = {
+    "sqlite": _sqlite,
+    "postgresql": _postgresql,
+    "mysql": _mysql,
+}

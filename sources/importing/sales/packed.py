@@ -1,0 +1,33 @@
+"""Exports that pack all of an order's products into the cells of one line."""
+
+import polars as pl
+
+from sources.importing import numbers
+
+# "name:Mug|sku:M1|quantity:2|total:18.00;name:..." or "2x Mug, 1x Cap", with a multiplication sign
+NEXT_PRODUCT = r";\s*((?:id|name)[:=])|,\s*(-?[0-9]+\s*\u00d7)"
+COUNTED = r"^(-?[0-9]+)\s*\u00d7\s*(.*)$"
+
+
+def _part(key: str) -> pl.Expr:
+    value = pl.col("product").str.extract(rf"(?:^|\|)\s*{key}[:=]([^|]*)").str.strip_chars()
+    return pl.when(value != "").then(value)
+
+
+def unpacked(lines: pl.DataFrame, cells: list[str]) -> pl.DataFrame:
+    """One row for each product. The line's own total stays on the first of them."""
+    joined = pl.concat_str(cells, separator="\0", ignore_nulls=True)
+    products = joined.str.replace_all(NEXT_PRODUCT, "\0${1}${2}").str.split("\0")
+    rows = lines.with_columns(product=products).drop(cells).explode("product")
+    product = pl.col("product")
+    rows = rows.with_columns(
+        item_code=_part("sku"),
+        name=pl.coalesce(_part("name"), product.str.extract(COUNTED, 2)),
+        quantity=pl.coalesce(_part("quantity"), product.str.extract(COUNTED, 1)),
+        own_total=_part("total").cast(numbers.NUMBER, strict=False),
+    )
+    shared_total = pl.col("line_total") * pl.col("line").is_first_distinct().cast(pl.Int8)
+    return rows.with_columns(
+        numbers.read_integers(rows["quantity"], "point").alias("quantity"),
+        line_total=pl.coalesce(shared_total.cast(numbers.NUMBER), "own_total"),
+    )

@@ -1,0 +1,122 @@
+"""The `import_history` command."""
+
+import getpass
+import os
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from django.db import DatabaseError
+
+from sources.importing import run
+from sources.importing.files import Progress
+from sources.importing.options import DATE_ORDERS, DECIMAL_MARKS, KINDS, CannotImport, Options
+from sources.importing.summary import Summary
+from sources.importing.undo import undo
+from sources.models import Import
+from sources.rows import storable
+
+
+class Command(BaseCommand):
+    help = "Imports files into history, adding only what is new. `undo ID` takes an import back."
+    requires_system_checks: list[str] = []  # they would load every view
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("kind", choices=[*KINDS, "undo"])
+        add("files", nargs="+", metavar="FILE", help="CSV, JSON Lines or a log; plain or gzip")
+        add("--dry-run", action="store_true", help="report, and write nothing")
+        add("--site", metavar="HOST", help="access-log: the host of lines that name none")
+        add("--currency", metavar="CODE", help="sales: the currency, where the file names none")
+        add("--since", metavar="DAY", help="the first day to import")
+        add("--until", metavar="DAY", help="the last day to import")
+        add("--map", action="append", metavar="COLUMN=HEADER", help="which header holds a column")
+        add("--status", action="append", metavar="THEIRS=OURS", help="sales: what a status means")
+        add("--time-zone", metavar="ZONE", help="of times with no offset (default: TIME_ZONE)")
+        add("--date-order", choices=DATE_ORDERS, help="for dates like 01/02/2026")
+        add("--decimal", choices=DECIMAL_MARKS, help="the decimal mark, for numbers like 1.234")
+        add("--encoding", help="of the file's text (default: UTF-8)")
+
+    def handle(self, *, kind: str, files: list[str], dry_run: bool, **given: Any) -> None:
+        name = ""
+        try:
+            options = Options(**{f.name: given[f.name] for f in fields(Options) if given[f.name]})
+            for name in map(str, files):
+                if kind == "undo":
+                    self._undo(name, dry_run)
+                else:
+                    self._import(kind, Path(name), options, dry_run)
+        except CannotImport as problem:
+            where = f"{name}: " if name and kind != "undo" else ""
+            raise CommandError(f"{where}{problem}".strip()) from None
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted. Run the same command to go on.") from None
+        except DatabaseError as error:
+            raise CommandError(
+                f"The database failed: {error}. If it is new, run `migrate` first. "
+                "Running this command again adds only what is missing."
+            ) from None
+
+    def _undo(self, number: str, dry_run: bool) -> None:
+        record = Import.objects.filter(pk=int(number)).first() if number.isdecimal() else None
+        if record is None:
+            raise CannotImport(f"There is no import {number}. The admin lists them under Imports.")
+        if dry_run:
+            self.stdout.write(
+                f"Dry run. Undo would take back import {record}, {record.rows:,} rows."
+            )
+        else:
+            self.stdout.write(f"Import {record.pk} is undone: {undo(record):,} rows went.")
+
+    def _import(self, kind: str, path: Path, options: Options, dry_run: bool) -> None:
+        name = storable(os.path.abspath(path))
+        record = Import(kind=kind, file_name=name, options=options.given(), user=_system_user())
+        with _progress_bar() as progress:
+            summary = (run.preview if dry_run else run.run)(record, path, progress)
+        title = "Dry run, nothing written" if dry_run else f"Import {record.pk}"
+        self.stdout.write(f"{title}: {storable(str(path))}")
+        for line in _report(summary, dry_run):
+            self.stdout.write(f"  {line}")
+
+
+def _system_user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return "command line"
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield lambda step, done: None
+        return
+    from rich import console, progress
+
+    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Reading", total=1)
+        yield lambda step, done: bar.update(task, description=step, completed=done)
+
+
+def _report(summary: Summary, dry_run: bool) -> Iterator[str]:
+    yield from summary.notes
+    added = ", ".join(f"{rows:,} {kind}" for kind, rows in summary.added.items())
+    yield f"{'Would add' if dry_run else 'Added'}: {added or 'nothing'}"
+    if summary.known:
+        yield f"Already imported: {summary.known:,} rows"
+    if summary.passed_over:
+        yield f"Passed over (no page view, or outside the days asked for): {summary.passed_over:,}"
+    if summary.first_day:
+        yield f"Days: {summary.first_day} to {summary.last_day}"
+    for currency, (orders, revenue) in sorted(summary.paid.items()):
+        yield f"Paid in the file: {orders:,} orders, {Decimal(revenue):,.2f} {currency}"
+    if summary.rejected:
+        where = f", saved in {summary.rejected_file}" if summary.rejected_file else ""
+        yield f"Rejected: {summary.rejected:,}{where}"
+        yield from (f"  line {line}: {reason}" for line, reason in summary.first_rejects)

@@ -1,0 +1,92 @@
+"""The record of each import, and what makes importing idempotent."""
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from sources.columns import ExactTextField
+
+
+class Import(models.Model):
+    class State(models.TextChoices):
+        CHECKING = "checking", _("Being checked")
+        CHECKED = "checked", _("Checked, not imported")
+        IMPORTING = "importing", _("Importing")
+        DONE = "done", _("Imported")
+        FAILED = "failed", _("Stopped")
+        UNDOING = "undoing", _("Being undone")
+        UNDONE = "undone", _("Undone")
+
+    id = models.AutoField(primary_key=True)
+    kind = models.CharField(_("kind"), max_length=16)
+    file_name = ExactTextField(_("file"))
+    options = models.JSONField(_("options"), default=dict)
+    user = ExactTextField(_("user"))
+    state = models.CharField(_("state"), max_length=16, choices=State)
+    rows = models.BigIntegerField(_("rows added"), default=0)
+    created_at = models.DateTimeField(_("started"), default=timezone.now)
+    summary = models.JSONField(default=dict)
+    error = ExactTextField(blank=True, default="")
+    # A digest of the file's start and how it was read, to notice it returning with other options.
+    opening = models.CharField(max_length=32, blank=True, default="")
+    reading = models.JSONField(default=dict)
+    # Per kind, an id below all of this import's rows, so that undo need not scan older history.
+    after_ids = models.JSONField(default=dict)
+    # Set while the scheduler has work to do here: when it may next take that work up.
+    due_at = models.DateTimeField(null=True, blank=True, db_index=True)
+
+    class Meta:
+        db_table = "daytally_import"
+        verbose_name = _("import")
+        verbose_name_plural = _("imports")
+        default_permissions = ["add", "view"]
+        permissions = [("undo_import", "Can undo import")]
+
+    def __str__(self) -> str:
+        return f"{self.pk}: {self.file_name}"
+
+    @property
+    def is_busy(self) -> bool:
+        return self.state in (self.State.CHECKING, self.State.IMPORTING, self.State.UNDOING)
+
+    @property
+    def can_be_undone(self) -> bool:
+        return self.state == self.State.DONE or (self.rows > 0 and self.state != self.State.UNDONE)
+
+
+class Fingerprints(models.Model):
+    """64-bit hashes of one batch of imported rows. They outlive pruned history."""
+
+    record = models.ForeignKey(Import, models.CASCADE, related_name="fingerprints")
+    kind = models.CharField(max_length=16)
+    first_second = models.BigIntegerField()
+    last_second = models.BigIntegerField()
+    hashes = models.BinaryField()
+
+    class Meta:
+        db_table = "daytally_import_fingerprints"
+        default_permissions = ()
+        indexes = [
+            models.Index(fields=["kind", "last_second", "first_second"], name="daytally_print_span")
+        ]
+
+
+class UploadPart(models.Model):
+    """A piece of an uploaded file. It waits in the database, which every node can reach."""
+
+    record = models.ForeignKey(Import, models.CASCADE, related_name="upload_parts")
+    content = models.BinaryField()
+
+    class Meta:
+        db_table = "daytally_import_upload"
+        default_permissions = ()
+
+
+class ImportTurn(models.Model):
+    """One row, which imports lock to write their batches in turn."""
+
+    id = models.IntegerField(primary_key=True)
+
+    class Meta:
+        db_table = "daytally_import_turn"
+        default_permissions = ()

@@ -1,0 +1,16 @@
+"""Counting events in fixed windows of time, in Django's default cache."""
+
+import time
+
+from django.core.cache import cache
+
+
+def count(key: str, seconds: int, events: int = 1) -> int:
+    """Adds events to the key's current window and returns the window's total."""
+    key = f"daytally:{key}:{int(time.time()) // seconds}"
+    if cache.add(key, events, seconds):
+        return events
+    try:
+        return cache.incr(key, events)
+    except ValueError:  # evicted since add()
+        return events

@@ -1,0 +1,40 @@
+"""Storing a few history rows given as dictionaries: the step that all live ways in share."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from sources import catalog
+from sources.models import History
+
+Row = TypeVar("Row", bound=History)
+
+# PostgreSQL refuses NUL, and no database takes half of a surrogate pair.
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def storable(value: Any) -> Any:
+    return UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
+
+
+def store(model: type[Row], rows: Iterable[Mapping[str, Any]]) -> list[Row]:
+    """Inserts the rows in the caller's transaction. An `item_code` stands in for a missing id."""
+    cleaned = [
+        {name: storable(value) for name, value in row.items() if value is not None} for row in rows
+    ]
+    if column := catalog.ITEM_COLUMNS.get(model):
+        _resolve_codes(cleaned, column)
+    return model._default_manager.bulk_create([model(**row) for row in cleaned], batch_size=500)
+
+
+def _resolve_codes(rows: list[dict[str, Any]], column: catalog.ItemColumn) -> None:
+    coded = []
+    for row in rows:
+        code = str(row.pop("item_code", "")).strip()
+        item_type = column.item_type or catalog.clean_type(row.get("item_type"))
+        if code and item_type and column.name not in row:
+            coded.append((row, (item_type, code)))
+    if coded:
+        ids = catalog.resolve({code for _, code in coded})
+        for row, key in coded:
+            row[column.name] = ids[key]

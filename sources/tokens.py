@@ -1,0 +1,37 @@
+"""Making and checking API tokens. Only a digest of each secret is stored."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.utils import timezone
+
+from sources.models import Token
+
+LAST_USE_PRECISION = timedelta(minutes=10)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def issue(token: Token) -> str:
+    """Saves the token and returns its secret, which cannot be read again."""
+    secret = f"dt_{secrets.token_urlsafe(32)}"
+    token.digest, token.hint = digest(secret), secret[:8]
+    token.save()
+    return secret
+
+
+def create(name: str, scope: str) -> str:
+    """The secret of a new token with the scope `read` or `write`."""
+    return issue(Token(name=name, scope=Token.Scope(scope)))
+
+
+def authenticate(secret: str, scope: str) -> Token | None:
+    """The token with this secret, if it has the scope and is not revoked."""
+    token = Token.objects.filter(digest=digest(secret), scope=scope, revoked_at=None).first()
+    now = timezone.now()
+    if token and (not token.last_used_at or now - token.last_used_at > LAST_USE_PRECISION):
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token
