@@ -1,4 +1,8 @@
+from importlib import import_module
+
 from django.apps import AppConfig
+from django.core import checks
+from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
 
 
@@ -7,3 +11,14 @@ class AppendersConfig(AppConfig):
     label = "daytally_appenders"
     verbose_name = _("Counting")
     default_auto_field = "django.db.models.BigAutoField"
+
+    def ready(self) -> None:
+        from appenders.checks import check_appenders
+        from appenders.withdrawal import take_back
+        from sources.signals import withdrawing
+
+        checks.register(check_appenders)
+        withdrawing.connect(take_back)
+        for registers_itself in ("builtin", "alerts", "routing"):
+            import_module(f"appenders.{registers_itself}")
+        autodiscover_modules("appenders")

@@ -42,5 +42,12 @@ def summed(figures: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
     )
 
 
-def negated(figures: pl.DataFrame) -> pl.DataFrame:
-    return figures.with_columns(-pl.col(VALUES))
+def minus(figures: pl.DataFrame, others: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    return summed(pl.concat([figures, others.with_columns(pl.col(VALUES) * -1)]), keys)
+
+
+def spelled_key(figures: pl.DataFrame) -> pl.Expr:
+    """A row's key as people read it: `product / 101 / 2026-10-04 / page_view / ALL`."""
+    order = ["item_type", "item_id", "statistic_date", "statistic_name"]
+    record_type = pl.col("record_type") if "record_type" in figures.columns else pl.lit("*")
+    return pl.concat_str(*(n for n in order if n in figures.columns), record_type, separator=" / ")

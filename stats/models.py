@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.db.models.functions import Now
+from pyroaring import BitMap
 
 from stats.columns import KeyField
 from stats.declarations import Scope as Scope
@@ -141,3 +142,7 @@ class VisitorSet(models.Model):
     class Meta:
         db_table = "daytally_visitor_set"
         default_permissions = ()
+
+    @property
+    def numbers(self) -> BitMap:
+        return BitMap.deserialize(bytes(self.packed))

@@ -15,7 +15,7 @@ from django.db.models import Q
 
 from stats import sql
 from stats.declarations import Scope
-from stats.figures import KEYS, MONTH, schema, stacked, summed
+from stats.figures import KEYS, MONTH, minus, schema, stacked, summed
 from stats.models import Rollup
 
 _ALWAYS_FOLDED_ROWS = 2_000
@@ -53,6 +53,30 @@ def add(scope: Scope, figures: pl.DataFrame) -> None:
     if not figures.is_empty():
         _add(scope, figures, by_day=True)
         _add(scope, summed(figures.with_columns(MONTH), KEYS[scope]), by_day=False)
+
+
+def months(scope: Scope, statistic: str) -> set[date]:
+    return set(
+        Rollup.objects.filter(scope=scope, statistic_name=statistic).values_list("month", flat=True)
+    )
+
+
+def hold(scope: Scope, statistic: str, month: date, figures: pl.DataFrame) -> bool:
+    """Whether the month's pieces of both grains add up to these figures."""
+    pieces = Rollup.objects.filter(scope=scope, statistic_name=statistic, month=month)
+    return all(
+        minus(
+            _unpack(scope, pieces.filter(by_day=by_day).values_list("packed", flat=True)),
+            rows,
+            KEYS[scope],
+        ).is_empty()
+        for by_day, rows in [(True, figures), (False, figures.with_columns(MONTH))]
+    )
+
+
+def replace(scope: Scope, statistic: str, month: date, figures: pl.DataFrame) -> None:
+    Rollup.objects.filter(scope=scope, statistic_name=statistic, month=month).delete()
+    add(scope, figures)
 
 
 def _add(scope: Scope, figures: pl.DataFrame, *, by_day: bool) -> None:

@@ -120,7 +120,7 @@ class Visitors:
         stored = VisitorSet.objects.filter(
             record_type__in=set(by_day["record_type"]), day__in=set(by_day["day"])
         )
-        return {(s.record_type, s.day): BitMap.deserialize(bytes(s.packed)) for s in stored}
+        return {(s.record_type, s.day): s.numbers for s in stored}
 
 
 def _identity(record_type: pl.Expr, name: pl.Expr) -> pl.Expr:

@@ -1,0 +1,118 @@
+"""What the panel's buttons do."""
+
+import logging
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.contrib.contenttypes.models import ContentType
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from appenders import control, jobs
+from appenders.base import BaseAppender
+from appenders.errors import Refusal
+from appenders.models import Checkpoint, Job
+
+if TYPE_CHECKING:
+    from django.utils.functional import _StrOrPromise
+
+OPERATE = "daytally_appenders.operate_appenders"
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Button:
+    label: "_StrOrPromise"
+    done: "_StrOrPromise"
+    #: Shown before anything happens. A button without one acts at once.
+    question: "_StrOrPromise" = ""
+    takes_days: bool = False
+
+
+_QUEUED = _("%(name)s: the job will start with the scheduler's next tick.")
+BUTTONS = {
+    "start": Button(_("Start"), _("%(name)s is started.")),
+    "stop": Button(_("Stop"), _("%(name)s is stopped.")),
+    "restart": Button(_("Restart"), _("%(name)s is restarted.")),
+    "reload": Button(
+        _("Reload"),
+        _("%(name)s will read its history again."),
+        _(
+            "Reload puts the page token back to the start and reads all history again. It deletes "
+            "nothing, and passes over the rows that are already counted, so only missed rows "
+            "change the statistics. To count every row anew, use Rebuild."
+        ),
+    ),
+    "verify": Button(
+        _("Verify"),
+        _QUEUED,
+        _(
+            "Verify recounts from history and lists each difference. It changes nothing. "
+            "New rows wait in history until it is done."
+        ),
+        takes_days=True,
+    ),
+    "rebuild": Button(
+        _("Rebuild"),
+        _QUEUED,
+        _(
+            "Rebuild recounts from history and replaces this appender's statistics in one step. "
+            "The dashboard shows the present figures until then, new rows wait in history, and "
+            "an interrupted rebuild changes nothing."
+        ),
+        takes_days=True,
+    ),
+    "retry": Button(_("Retry"), _QUEUED),
+}
+
+
+class DaysForm(forms.Form):
+    first = forms.DateField(
+        label=_("First day"), required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    )
+    last = forms.DateField(
+        label=_("Last day"), required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    )
+
+    def clean(self) -> dict[str, Any]:
+        days = self.cleaned_data
+        if days.get("first") and days.get("last") and days["first"] > days["last"]:
+            raise forms.ValidationError(_("The first day is after the last one."))
+        return days
+
+
+def press(
+    request: HttpRequest, action: str, appender: BaseAppender, first: date | None, last: date | None
+) -> None:
+    try:
+        if action in Job.Kind.values:
+            jobs.request(appender, action, request.user.get_username(), first, last)
+        else:
+            getattr(control, action)(appender)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        log_press(request, action, appender)
+        messages.success(request, BUTTONS[action].done % {"name": appender.name})
+
+
+def log_press(request: HttpRequest, action: str, appender: BaseAppender) -> None:
+    logger.info("%r pressed %s on %s", request.user.get_username(), action, appender.name)
+    LogEntry.objects.create(
+        user_id=request.user.pk,
+        content_type_id=ContentType.objects.get_for_model(Checkpoint).pk,
+        object_id=appender.name,
+        object_repr=appender.name,
+        action_flag=CHANGE,
+        change_message=action.capitalize(),
+    )
+
+
+def presses(appender: BaseAppender) -> list[LogEntry]:
+    content_type = ContentType.objects.get_for_model(Checkpoint)
+    entries = LogEntry.objects.filter(content_type_id=content_type.pk, object_id=appender.name)
+    return list(entries.select_related("user")[:10])

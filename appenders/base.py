@@ -1,0 +1,102 @@
+"""What every appender has, whether it counts one record at a time or a frame at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+import polars as pl
+from django.db import models
+
+from appenders import conf
+from appenders.clock import Clock
+from appenders.rows import Rows
+from stats import sql
+from stats.declarations import Statistic
+from stats.increments import Increments
+
+_UNLIKELY_ID = 918_273_645
+
+
+@dataclass
+class Sheet:
+    """What the engine hands an appender for one attempt at a batch."""
+
+    increments: Increments
+    clock: Clock
+    #: Tells which of some history ids were counted before this batch.
+    is_counted: Callable[[pl.Series], pl.Series]
+    rejected: dict[Any, str] = field(default_factory=dict)
+    undated: list[Any] = field(default_factory=list)
+
+
+class BaseAppender:
+    name: ClassVar[str]
+    model: ClassVar[type[models.Model]]
+    statistics: ClassVar[Sequence[str | Statistic]]
+    #: The field that dates a row, in place of `issue_date` and `created_at`.
+    date_field: ClassVar[str | None] = None
+
+    def get_value_list(self, page_token: Any) -> Any:
+        """The next rows after the token, in token order."""
+        after = self.history.filter(pk__gt=page_token).order_by("pk")
+        return self.read(after[: conf.batch_size()])
+
+    def extract_new_last_page_token(self, values: Any, current_token: Any) -> Any:
+        return Rows.of(values[-1:]).keys[0] if len(values) else current_token
+
+    def get_appender_name_prefix(self) -> str:
+        """The name under which the token and the marks are saved."""
+        return self.name
+
+    def default_page_token(self) -> Any:
+        return 0
+
+    def page_token_type(self) -> Any:
+        return type(self.default_page_token())
+
+    def read(self, queryset: models.QuerySet) -> Any:
+        """The queryset's rows, in the form that `fill` takes."""
+        raise NotImplementedError
+
+    def fill(self, sheet: Sheet, rows: Rows) -> None:
+        """Adds the rows up. It writes nothing, and may be called again for the same rows."""
+        raise NotImplementedError
+
+    @property
+    def history(self) -> models.QuerySet:
+        return self.model._base_manager.using(sql.connection_of(self.model).alias)
+
+    @property
+    def saved_name(self) -> str:
+        return self.get_appender_name_prefix()
+
+    @cached_property
+    def declarations(self) -> list[Statistic]:
+        return [Statistic(each) if isinstance(each, str) else each for each in self.statistics]
+
+    @cached_property
+    def time_fields(self) -> list[str]:
+        wanted = [self.date_field] if self.date_field else ["issue_date", "created_at"]
+        dates = {f.name for f in self.model._meta.fields if isinstance(f, models.DateField)}
+        return [name for name in wanted if name in dates]
+
+    @property
+    def reads_its_own_way(self) -> bool:
+        return type(self).get_value_list is not BaseAppender.get_value_list
+
+    @cached_property
+    def has_marks(self) -> bool:
+        """Whether the page token is the rows' integer id."""
+        key = self.model._meta.pk
+        key = getattr(key, "target_field", key)
+        if self.page_token_type() is not int or not isinstance(key, models.IntegerField):
+            return False
+        # An integer token may be something else, such as a sequence number: ask the hook.
+        row = {"id": _UNLIKELY_ID, "pk": _UNLIKELY_ID}
+        for values in ([self.model(pk=_UNLIKELY_ID)], [row], pl.DataFrame([row])):
+            try:
+                return bool(self.extract_new_last_page_token(values, 0) == _UNLIKELY_ID)
+            except Exception:
+                continue
+        return False

@@ -1,0 +1,37 @@
+"""Each item's views, time, engagement, depth and traffic."""
+
+from functools import partial
+
+import polars as pl
+from django.utils.translation import gettext_lazy as _
+
+from appenders import FrameAppender, Increments, Scope, Statistic, register
+from appenders.builtin.actions import IS_PAGE_VIEW, action_statistics, add_action_statistics
+from appenders.builtin.columns import people, with_codes, with_page_and_traffic
+from sources.models import UserAction
+
+
+@register
+class ItemActionAppender(FrameAppender):
+    name = "item_action"
+    model = UserAction
+    columns = [
+        *("action_type", "item_type", "item_id", "user_agent"),
+        *("url", "referrer", "action_time", "scroll_depth"),
+    ]
+    statistics = [
+        *action_statistics(Scope.ITEM),
+        Statistic("traffic", _("Channels"), cap=None, scopes=(Scope.ITEM,)),
+    ]
+
+    def normalize(self, rows: pl.DataFrame) -> pl.DataFrame:
+        actions = with_codes(rows.filter(pl.col("item_id") > 0), "action_type")
+        return people(actions.drop_nulls("action_type"))
+
+    def add_rows(self, rows: pl.DataFrame, increments: Increments) -> None:
+        add = partial(
+            increments.add_item_rows, item_type=pl.col("item_type"), item_id=pl.col("item_id")
+        )
+        add_action_statistics(rows, add)
+        views = with_page_and_traffic(rows.filter(IS_PAGE_VIEW))
+        add(views, statistic="traffic", record_type=pl.col("traffic_channel"))

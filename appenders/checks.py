@@ -1,0 +1,130 @@
+"""System checks that explain a mistake in an appender."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.core.checks import CheckMessage, Error, Warning
+from django.db import models
+
+from appenders.base import BaseAppender
+from appenders.frame_appender import FrameAppender
+from appenders.record_appender import Appender
+from appenders.registry import registered
+from appenders.state_appender import StateAppender
+from stats.declarations import Statistic
+from stats.models import MAX_NAME_LENGTH
+
+_NAME = re.compile(rf"[\w.-]{{1,{MAX_NAME_LENGTH}}}")
+_NAME_RULE = f"Use 1 to {MAX_NAME_LENGTH} letters, digits, dots, hyphens or underscores."
+Mistake = tuple[int, str, str]
+
+
+def check_appenders(**_options: Any) -> list[CheckMessage]:
+    messages: list[CheckMessage] = []
+    if not settings.USE_TZ:
+        messages.append(
+            Error("Daytally needs times in UTC.", hint="Set USE_TZ = True.", id="daytally.E001")
+        )
+    taken: dict[tuple[str, str], str] = {}
+    for appender_class in registered:
+        mistakes = list(_declaration_mistakes(appender_class))
+        if not mistakes:
+            appender = appender_class()
+            mistakes = [*_model_mistakes(appender), *_clashes(appender, taken)]
+            messages += _missing_index(appender)
+        messages += [
+            Error(text, hint=hint, obj=appender_class, id=f"daytally.E{number:03}")
+            for number, text, hint in mistakes
+        ]
+    return messages
+
+
+def _declaration_mistakes(cls: type[BaseAppender]) -> Iterator[Mistake]:
+    if not (isinstance(cls, type) and issubclass(cls, BaseAppender)):
+        yield 2, "It is not an appender.", "Subclass Appender, FrameAppender or StateAppender."
+        return
+    if not _is_name(getattr(cls, "name", None)) or not _is_name(cls().saved_name):
+        yield 3, "The appender has no valid `name`.", _NAME_RULE
+    model = getattr(cls, "model", None)
+    if not (isinstance(model, type) and issubclass(model, models.Model)):
+        yield (
+            4,
+            "The appender has no `model`.",
+            "Set it to the model class of an append-only table.",
+        )
+    declared = getattr(cls, "statistics", None)
+    if not declared or not isinstance(declared, list | tuple | set | frozenset):
+        yield 5, "The appender owns no `statistics`.", 'List their names: statistics = ["signup"].'
+    elif not all(_is_name(s.name if isinstance(s, Statistic) else s) for s in declared):
+        yield 5, "A name in `statistics` is not valid.", _NAME_RULE
+    hooks = [
+        (Appender, "add_data_records"),
+        (FrameAppender, "add_rows"),
+        (StateAppender, "add_worth"),
+    ]
+    base, hook = next((pair for pair in reversed(hooks) if issubclass(cls, pair[0])), hooks[0])
+    if all(getattr(cls, name, None) is getattr(base, name, None) for _, name in hooks):
+        yield 6, "The appender adds nothing.", f"Write its {hook}() method."
+
+
+def _model_mistakes(appender: BaseAppender) -> Iterator[Mistake]:
+    label = appender.model._meta.label
+    if not appender.time_fields:
+        wanted = repr(appender.date_field) if appender.date_field else "issue_date or created_at"
+        yield (
+            7,
+            f"{label} has no date field {wanted}.",
+            "Name the field that dates a row in `date_field`.",
+        )
+    if not appender.has_marks and (
+        isinstance(appender, StateAppender) or not appender.reads_its_own_way
+    ):
+        yield (
+            8,
+            f"The page token is not an integer primary key of {label}.",
+            "Give the model one. An Appender may instead override get_value_list(), "
+            "extract_new_last_page_token() and default_page_token().",
+        )
+    if isinstance(appender, StateAppender) and not hasattr(appender, "key"):
+        yield 9, "The appender has no `key`.", "Name the field that tells which object a row is of."
+    elif isinstance(appender, FrameAppender):
+        fields = {
+            n for field in appender.model._meta.concrete_fields for n in (field.name, field.attname)
+        }
+        for name in set(appender.fields_to_read()) - fields:
+            yield 9, f"{label} has no field {name!r}.", "Correct `key` or `columns`."
+
+
+def _clashes(appender: BaseAppender, taken: dict[tuple[str, str], str]) -> Iterator[Mistake]:
+    me = f"{type(appender).__module__}.{type(appender).__qualname__}"
+    for name in {appender.name, appender.saved_name}:
+        if other := taken.get(("name", name)):
+            yield 10, f"The name {name!r} is taken by {other}.", "Choose another name."
+        taken["name", name] = me
+    for statistic in appender.declarations:
+        for scope in statistic.scopes:
+            if other := taken.get((scope, statistic.name)):
+                yield (
+                    11,
+                    f"The {scope} statistic {statistic.name!r} is owned by {other}.",
+                    "Rename it, or own it in one table only, with Statistic(name, scopes=...).",
+                )
+            taken[scope, statistic.name] = me
+
+
+def _missing_index(appender: BaseAppender) -> list[CheckMessage]:
+    meta, key = appender.model._meta, getattr(appender, "key", None)
+    field = next((f for f in meta.concrete_fields if key in (f.name, f.attname)), None)
+    if not isinstance(appender, StateAppender) or field is None or field.db_index or field.unique:  # type: ignore[attr-defined]
+        return []
+    groups = [getattr(each, "fields", ()) for each in [*meta.indexes, *meta.constraints]]
+    if any(group and group[0] == field.name for group in [*groups, *meta.unique_together]):
+        return []
+    text = f"{meta.label}.{key} has no index, so every batch would read the whole table."
+    return [Warning(text, hint="Add db_index=True.", obj=type(appender), id="daytally.W001")]
+
+
+def _is_name(name: object) -> bool:
+    return isinstance(name, str) and bool(_NAME.fullmatch(name))

@@ -1,0 +1,114 @@
+"""The operator's actions. The admin and the command line both call these."""
+
+import logging
+import time
+from collections.abc import Callable
+
+import polars as pl
+
+from appenders import conf, dead_letters, fence, world
+from appenders.base import BaseAppender
+from appenders.errors import OUTAGES, Fenced, Refusal, describe
+from appenders.models import Checkpoint, State
+from appenders.runner import Runner
+
+logger = logging.getLogger(__name__)
+
+
+def start(appender: BaseAppender) -> None:
+    checkpoint = fence.load_checkpoint(appender.saved_name)
+    if checkpoint.state != State.STARTED:
+        world.check_world(appender, checkpoint)
+        fence.overrule(checkpoint.name, state=State.STARTED, last_error="")
+
+
+def stop(appender: BaseAppender) -> None:
+    """Waits for the batch that is being saved. No later one gets past the fence."""
+    fence.overrule(fence.load_checkpoint(appender.saved_name).name, state=State.STOPPED)
+
+
+def restart(appender: BaseAppender) -> None:
+    stop(appender)
+    start(appender)
+
+
+def reload(appender: BaseAppender) -> None:
+    """Reads history again from the start. Marked rows are passed over."""
+    if not appender.has_marks:
+        raise Refusal(
+            f"The page token of {appender.name} is not an integer id, so its rows have no marks "
+            f"and a Reload would count them twice. Use `appender rebuild {appender.name}`."
+        )
+    fence.overrule(fence.load_checkpoint(appender.saved_name).name, page_token=None)
+
+
+def take_turn(
+    appender: BaseAppender,
+    checkpoint: Checkpoint,
+    keep_going: Callable[[], bool],
+    *,
+    thorough: bool = False,
+) -> None:
+    """Counts late rows, then new ones. A fault puts the appender in error, and is raised."""
+    runner = Runner(appender, checkpoint, keep_going)
+    as_read = Checkpoint.objects.filter(name=checkpoint.name, state=State.STARTED)
+    try:
+        world.check_time_zone(appender, checkpoint)
+        world.check_history(appender, checkpoint)
+        runner.count_late_rows(thorough=thorough)
+        runner.count_new_rows()
+    except (Fenced, *OUTAGES):
+        raise
+    except Exception as fault:
+        # What was read may be the half-seen work of a rebuild or an undo.
+        if not as_read.filter(version=checkpoint.version).update(
+            state=State.ERROR, last_error=describe(fault), version=checkpoint.version + 1
+        ):
+            raise Fenced(checkpoint.name) from fault
+        raise Refusal(describe(fault)) from fault
+    if checkpoint.last_error:
+        as_read.update(last_error="")
+
+
+def catch_up(appender: BaseAppender, on_batch: Callable[[], object] = lambda: None) -> None:
+    """Counts until nothing is pending, or until the appender is not started."""
+
+    def keep_going() -> bool:
+        on_batch()
+        return True
+
+    require_primary()
+    while (checkpoint := fence.load_checkpoint(appender.saved_name)).state == State.STARTED:
+        try:
+            if not checkpoint.is_paused:
+                return take_turn(appender, checkpoint, keep_going, thorough=True)
+        except Fenced:
+            logger.debug("%s was changed by another process; reading it again", appender.name)
+        time.sleep(0.1)
+    return None
+
+
+def retry(appender: BaseAppender, keys: list[str] | None = None) -> int:
+    """Tries dead letters again, and returns how many are no longer dead letters."""
+    with fence.Lease(appender.saved_name) as lease:
+        letters = dead_letters.of(appender.saved_name)
+        before = letters.count()
+        world.check_world(appender, lease.checkpoint)
+        chosen = (
+            letters
+            if keys is None
+            else dead_letters.among(appender.saved_name, pl.Series(keys, dtype=pl.String))
+        )
+        found = pl.Series(list(chosen.values_list("row_key", flat=True)), dtype=pl.String)
+        found = found.cast(pl.Int64).sort() if appender.has_marks else found
+        runner = Runner(appender, lease.checkpoint, lease=lease)
+        for at in range(0, len(found), conf.batch_size()):
+            runner.count_rows(found[at : at + conf.batch_size()])
+        return before - letters.count()
+
+
+def require_primary() -> None:
+    if not conf.is_primary():
+        raise Refusal(
+            "This node has DAYTALLY_PRIMARY=false, so it runs no appender. Use a primary."
+        )

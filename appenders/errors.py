@@ -1,0 +1,27 @@
+from django.db import InterfaceError, OperationalError
+
+from stats.increments import UndeclaredStatistic
+from stats.sql import TooLarge
+
+
+class Reject(Exception):
+    """Raised by an appender to make the record in hand a dead letter, with this reason."""
+
+
+class Refusal(Exception):
+    """An action or a count cannot go on. The message names the cause and the cure."""
+
+
+class Fenced(Exception):
+    """Somebody else changed the appender's state first, so this work was rolled back."""
+
+
+#: These say nothing about a row or about the code: the same work is tried again later.
+OUTAGES = (OperationalError, InterfaceError, ConnectionError, TimeoutError, MemoryError)
+
+
+def describe(error: BaseException) -> str:
+    """The error as one storable line of bounded length."""
+    is_ours = isinstance(error, Reject | Refusal | TooLarge | UndeclaredStatistic)
+    text = str(error) if is_ours else f"{type(error).__name__}: {error}"
+    return " ".join(text.replace("\0", " ").split())[:1000].encode(errors="replace").decode()

@@ -1,0 +1,82 @@
+"""The transaction through which an appender's state changes. Exactly-once rests on it."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+
+from django.db import Error, transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from appenders.errors import Fenced, Refusal
+from appenders.models import Checkpoint
+from stats import sql
+
+LEASE = timedelta(seconds=15)
+
+
+def load_checkpoint(name: str) -> Checkpoint:
+    return Checkpoint.objects.get_or_create(name=name)[0]
+
+
+@contextmanager
+def atomic() -> Iterator[None]:
+    connection = sql.connection_of(Checkpoint)
+    with sql.dropped_when_frozen(connection), transaction.atomic(connection.alias):
+        yield
+
+
+def pass_fence(checkpoint: Checkpoint, **changes: object) -> None:
+    """A transaction's first statement. It fails unless the state is still the one that was read."""
+    unchanged = Checkpoint.objects.filter(name=checkpoint.name, version=checkpoint.version)
+    # Only an expired lease can be there, and clearing it tells its holder so.
+    if not unchanged.update(version=F("version") + 1, lease_owner="", lease_until=None, **changes):
+        raise Fenced(checkpoint.name)
+
+
+def overrule(name: str, **changes: object) -> None:
+    """Changes the state whatever it is, which fences out any batch that read it before."""
+    Checkpoint.objects.filter(name=name).update(version=F("version") + 1, **changes)
+
+
+def lock_unless_paused(name: str) -> bool:
+    """Keeps batches and leases waiting until the transaction ends, without undoing their work."""
+    return bool(_unpaused(name).update(lease_owner=""))
+
+
+class Lease:
+    """Pauses an appender for long work. If its holder dies, counting resumes by itself."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._owner = secrets.token_hex(16)
+        self._held = Checkpoint.objects.filter(name=name, lease_owner=self._owner)
+
+    def __enter__(self) -> "Lease":
+        load_checkpoint(self._name)
+        patience = time.monotonic() + LEASE.total_seconds() + 1
+        while not _unpaused(self._name).update(
+            version=F("version") + 1, lease_owner=self._owner, lease_until=timezone.now() + LEASE
+        ):
+            if time.monotonic() > patience:
+                raise Refusal(f"{self._name} is being verified or rebuilt. Try again afterwards.")
+            time.sleep(0.2)
+        self.checkpoint = load_checkpoint(self._name)
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        with suppress(Error):  # in an outage, the lease runs out instead
+            self._held.update(version=F("version") + 1, lease_owner="", lease_until=None)
+
+    def renew(self, **changes: object) -> None:
+        """Also the fence of the holder's own transactions."""
+        until = timezone.now() + LEASE
+        if not self._held.update(version=F("version") + 1, lease_until=until, **changes):
+            raise Refusal(f"The pause of {self._name} ran out, and counting went on. Try again.")
+
+
+def _unpaused(name: str) -> QuerySet[Checkpoint]:
+    is_free = Q(lease_until=None) | Q(lease_until__lte=timezone.now())
+    return Checkpoint.objects.filter(is_free, name=name)

@@ -1,0 +1,73 @@
+"""The base class that counts a whole batch at once, column by column."""
+
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
+from typing import Any, ClassVar
+
+import polars as pl
+from django.db import models
+
+from appenders.base import BaseAppender, Sheet
+from appenders.rows import Rows
+from stats.frames import read_frame
+from stats.increments import Increments
+
+
+class FrameAppender(BaseAppender):
+    """Rows are a polars frame with `id`, `business_time`, `business_date` and `columns`."""
+
+    #: The fields to read. By default, all of them.
+    columns: ClassVar[Sequence[str] | None] = None
+
+    def normalize(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows
+
+    def rejections(self) -> Mapping[str, pl.Expr]:
+        """Each reason for a dead letter, with its condition on a normalized row."""
+        return {}
+
+    def add_rows(self, rows: pl.DataFrame, increments: Increments) -> None:
+        raise NotImplementedError
+
+    def read(self, queryset: models.QuerySet) -> pl.DataFrame:
+        key = self.model._meta.pk.attname
+        names = dict.fromkeys([key, *self.time_fields, *self.fields_to_read()])
+        return read_frame(queryset, list(names)).with_columns(id=key)
+
+    def fields_to_read(self) -> Sequence[str]:
+        return self.columns or [field.attname for field in self.model._meta.concrete_fields]
+
+    def fill(self, sheet: Sheet, rows: Rows) -> None:
+        self.add_rows(self.countable(sheet, rows.values), sheet.increments)
+
+    def countable(self, sheet: Sheet, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows dated and normalized. Those that cannot be counted go on the sheet."""
+        rows = sheet.clock.stamp(rows, self.time_fields)
+        sheet.undated += rows["id"].filter(rows["is_undated"]).to_list()
+        rows = self.normalize(rows)
+        for reason, condition in self.rejections().items():
+            is_rejected = rows.select(condition.fill_null(False)).to_series()
+            if is_rejected.any():
+                sheet.rejected |= dict.fromkeys(rows["id"].filter(is_rejected), reason)
+                rows = rows.filter(~is_rejected)
+        return rows
+
+
+def map_distinct(
+    rows: pl.DataFrame, inputs: Sequence[str], function: Callable[..., Any], /, **outputs: Any
+) -> pl.DataFrame:
+    """Adds columns from `function`, which is called once for each distinct value of `inputs`.
+
+    `outputs` names the columns and their types. For several, the function returns a tuple.
+    """
+    distinct = rows.select(inputs).unique()
+    results = list(map(function, *(column.to_list() for column in distinct)))
+    split = [list(map(itemgetter(at), results)) for at in range(len(outputs)) if len(outputs) > 1]
+    columns = [
+        pl.Series(f"new {name}", values, dtype)
+        for (name, dtype), values in zip(outputs.items(), split or [results], strict=True)
+    ]
+    joined = rows.join(
+        distinct.hstack(columns), on=inputs, how="left", nulls_equal=True, maintain_order="left"
+    )
+    return joined.drop(outputs, strict=False).rename({f"new {name}": name for name in outputs})

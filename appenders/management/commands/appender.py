@@ -1,0 +1,154 @@
+import json
+from argparse import ArgumentParser
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import date
+from functools import partial
+from typing import Any
+
+from django.core.management import CommandError
+from django.core.serializers.json import DjangoJSONEncoder
+
+from appenders import control, dead_letters, fence, recount, status
+from appenders.base import BaseAppender
+from appenders.errors import Refusal
+from appenders.models import State
+from appenders.registry import all_appenders, get_appender
+from appenders.terminal import PlainCommand, progress
+
+ACTIONS = {
+    "list": "show each appender's state",
+    "status": "the same; --json prints a list of objects",
+    "run": "count until the started appenders have caught up",
+    "start": "count from the saved page token",
+    "stop": "stop after the batch in hand",
+    "restart": "stop, then start",
+    "reload": "read history again from the start, passing over the counted rows",
+    "verify": "recount from history and print each difference",
+    "rebuild": "recount from history and repair",
+    "retry": "try the dead letters again",
+}
+_NEED_NO_NAME = ("list", "status", "run")
+_DONE = {"start": "started", "stop": "stopped", "restart": "restarted", "reload": "reloaded"}
+_COLUMNS = ["name", "state", "page_token", "pending", "dead_letters", "last_error"]
+
+
+def day(text: str) -> date:
+    return date.fromisoformat(text)
+
+
+class Command(PlainCommand):
+    help = "Shows, starts, stops, runs, verifies and rebuilds appenders."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+        for name, summary in ACTIONS.items():
+            action = actions.add_parser(name, help=summary, description=summary)
+            action.add_argument("names", nargs="*", metavar="NAME")
+            action.add_argument("--all", action="store_true", help="every appender")
+            if name in ("list", "status"):
+                action.add_argument("--json", action="store_true")
+            if name in ("verify", "rebuild"):
+                action.add_argument("--from", dest="first", type=day, metavar="YYYY-MM-DD")
+                action.add_argument("--to", dest="last", type=day, metavar="YYYY-MM-DD")
+            if name == "rebuild":
+                action.add_argument(
+                    "--noinput", "--no-input", dest="interactive", action="store_false"
+                )
+                action.add_argument(
+                    "--from-scratch",
+                    action="store_true",
+                    help="forget all that was counted, and count the history that is there now",
+                )
+
+    def handle(self, *_args: Any, action: str, names: list[str], **options: Any) -> None:
+        if not (names or options["all"] or action in _NEED_NO_NAME):
+            raise CommandError(f"Name the appenders to {action}, or pass --all.")
+        appenders = [get_appender(name) for name in dict.fromkeys(names)] or all_appenders()
+        self.options = options
+        if action in ("list", "status"):
+            return self.show(status.statuses(appenders))
+        if action == "run":
+            control.require_primary()
+        if action == "rebuild" and options["interactive"]:
+            self.confirm(appenders)
+        act: Callable[[BaseAppender], str] = getattr(self, action, partial(self.switch, action))
+        refusals = []
+        for appender in appenders:
+            try:
+                if report := act(appender):
+                    self.stdout.write(f"{appender.name}: {report}")
+            except Refusal as refusal:
+                refusals.append(f"{appender.name}: {refusal}")
+        if refusals:
+            raise CommandError("\n".join(refusals))
+        return None
+
+    def show(self, statuses: list[status.Status]) -> None:
+        if self.options["json"]:
+            self.stdout.write(
+                json.dumps(list(map(asdict, statuses)), cls=DjangoJSONEncoder, indent=2)
+            )
+            return
+        rows = [_COLUMNS, *([str(getattr(each, name)) for name in _COLUMNS] for each in statuses)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for row in rows:
+            self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
+
+    def switch(self, action: str, appender: BaseAppender) -> str:
+        getattr(control, action)(appender)
+        return _DONE[action]
+
+    def run(self, appender: BaseAppender) -> str:
+        before = fence.load_checkpoint(appender.saved_name)
+        if before.state == State.ERROR:
+            raise Refusal(f"in error. {before.last_error}")
+        if before.state == State.STOPPED:
+            rows = status.pending(appender, before)
+            cure = f"`appender start {appender.name}` starts it"
+            return f"stopped, with {rows} pending row(s); {cure}" if rows else ""
+        with progress(appender.name) as advance:
+            control.catch_up(appender, advance)
+        rows = fence.load_checkpoint(appender.saved_name).rows_counted - before.rows_counted
+        return f"counted {rows} row(s)"
+
+    def verify(self, appender: BaseAppender) -> str:
+        with progress(appender.name) as advance:
+            outcome = recount.verify(appender, self.days(), self.stdout.write, advance)
+        if outcome.differences:
+            cure = f"`appender rebuild {appender.name}` repairs them"
+            raise Refusal(f"{outcome.differences} difference(s); {cure}.")
+        return " ".join([f"no difference in {outcome.rows} row(s).", *outcome.notes])
+
+    def rebuild(self, appender: BaseAppender) -> str:
+        with progress(appender.name) as advance:
+            from_scratch = self.options["from_scratch"]
+            outcome = recount.rebuild(appender, self.days(), advance, from_scratch=from_scratch)
+        summary = f"recounted {outcome.rows} row(s) and changed {outcome.differences} figure(s)."
+        return " ".join([summary, *outcome.notes])
+
+    def retry(self, appender: BaseAppender) -> str:
+        counted = control.retry(appender)
+        left = dead_letters.of(appender.saved_name).count()
+        return f"counted {counted} dead letter(s); {left} left"
+
+    def days(self) -> recount.Days:
+        return recount.Days.between(self.options["first"], self.options["last"])
+
+    def confirm(self, appenders: list[BaseAppender]) -> None:
+        names = ", ".join(appender.name for appender in appenders)
+        loss = (
+            " Days whose rows were pruned or deleted are lost."
+            if self.options["from_scratch"]
+            else ""
+        )
+        try:
+            answer = input(
+                f"This replaces the statistics of {names} by a recount.{loss} Go on? [y/N] "
+            )
+        except EOFError:
+            answer = ""
+        if answer.strip().lower() not in ("y", "yes"):
+            raise CommandError(
+                "Nothing was changed. Pass --noinput to rebuild without the question."
+            )

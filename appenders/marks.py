@@ -1,0 +1,99 @@
+"""Which history ids an appender has dealt with. Nothing is ever written to history."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
+
+import polars as pl
+from django.db.models import QuerySet
+from pyroaring import BitMap64
+
+from appenders.models import MarkChunk
+from stats import sql
+
+CHUNK_SIZE = 8_192
+
+
+def bitmap(ids: pl.Series) -> BitMap64:
+    return BitMap64(ids.to_list())
+
+
+def series(ids: BitMap64) -> pl.Series:
+    return pl.Series(list(ids), dtype=pl.Int64)
+
+
+def between(first: int, last: int) -> BitMap64:
+    return BitMap64(range(first, last + 1))
+
+
+@dataclass
+class Marks:
+    #: Read and dealt with: never counted again.
+    marked: BitMap64 = field(default_factory=BitMap64)
+    #: Of those, the dead letters.
+    dead: BitMap64 = field(default_factory=BitMap64)
+    #: Of those, the rows that a prune or an undo took out of history.
+    deleted: BitMap64 = field(default_factory=BitMap64)
+    #: Not marked, and not late either: the appender's own `get_value_list` leaves them out.
+    filtered: BitMap64 = field(default_factory=BitMap64)
+
+    @property
+    def counted(self) -> BitMap64:
+        """The counted rows that history should still hold."""
+        return self.marked - self.dead - self.deleted
+
+    @property
+    def known(self) -> BitMap64:
+        return self.marked | self.filtered
+
+
+_SETS = [each.name for each in fields(Marks)]
+
+
+def chunks(appender: str) -> QuerySet[MarkChunk]:
+    return MarkChunk.objects.filter(appender=appender)
+
+
+def unpack(stored: Iterable[MarkChunk]) -> Marks:
+    marks = Marks()
+    for chunk in stored:
+        for name in _SETS:
+            if packed := getattr(chunk, name):
+                getattr(marks, name).update(BitMap64.deserialize(bytes(packed)))
+    return marks
+
+
+def around(appender: str, ids: pl.Series) -> Marks:
+    """The marks of the chunks in which these ids lie."""
+    return unpack(_chunks_of(appender, ids)) if len(ids) else Marks()
+
+
+@contextmanager
+def editing(appender: str, ids: pl.Series) -> Iterator[Marks]:
+    """The marks around these ids, saved afterwards. Use it behind the fence."""
+    marks = around(appender, ids)
+    yield marks
+    _chunks_of(appender, ids).delete()
+    save(appender, marks)
+
+
+def save(appender: str, marks: Marks) -> None:
+    new_chunks = []
+    left = marks.known
+    while left:
+        number = left.min() // CHUNK_SIZE
+        span = between(number * CHUNK_SIZE, (number + 1) * CHUNK_SIZE - 1)
+        left -= span
+        sets = {name: _pack(getattr(marks, name) & span) for name in _SETS}
+        new_chunks.append(MarkChunk(appender=appender, number=number, **sets))
+    MarkChunk.objects.bulk_create(new_chunks, batch_size=100)
+
+
+def _pack(ids: BitMap64) -> bytes:
+    ids.run_optimize()
+    return ids.serialize() if ids else b""
+
+
+def _chunks_of(appender: str, ids: pl.Series) -> QuerySet[MarkChunk]:
+    numbers = (ids // CHUNK_SIZE).unique()
+    return chunks(appender).filter(sql.is_one_of(MarkChunk._meta.get_field("number"), numbers))

@@ -1,0 +1,165 @@
+"""Each appender's bookkeeping. It lives beside the statistics, and never joins history."""
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from sources.columns import ExactTextField, UtcNow
+from stats.columns import KeyField
+from stats.models import MAX_NAME_LENGTH, MAX_TYPE_LENGTH
+
+
+def appender_name() -> KeyField:
+    return KeyField(_("appender"), max_length=MAX_NAME_LENGTH)
+
+
+class State(models.TextChoices):
+    STARTED = "started", _("started")
+    STOPPED = "stopped", _("stopped")
+    ERROR = "error", _("error")
+
+
+class Checkpoint(models.Model):
+    name = KeyField(max_length=MAX_NAME_LENGTH, primary_key=True)
+    version = models.BigIntegerField(default=0)
+    state = models.CharField(max_length=7, choices=State, default=State.STOPPED)
+    page_token = models.JSONField(null=True)
+    last_error = ExactTextField(default="")
+    recent_runs = models.JSONField(default=list)
+    rows_counted = models.BigIntegerField(default=0)
+    # What the counts assume: see `appenders.world`.
+    time_zone = models.CharField(max_length=64, default="")
+    anchors = models.JSONField(default=list)
+    # History before this day, which began at this time, may have been pruned.
+    horizon_day = models.DateField(null=True)
+    horizon_time = models.DateTimeField(null=True)
+    lease_owner = models.CharField(max_length=32, default="")
+    lease_until = models.DateTimeField(null=True)
+
+    class Meta:
+        db_table = "daytally_checkpoint"
+        verbose_name = _("appender")
+        verbose_name_plural = _("appenders")
+        default_permissions = ("view",)
+        permissions = [("operate_appenders", "Can start, stop and repair appenders")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_paused(self) -> bool:
+        return self.lease_until is not None and self.lease_until > timezone.now()
+
+
+class MarkChunk(models.Model):
+    """What became of a run of history ids, as bitmaps: see `appenders.marks`."""
+
+    pk = models.CompositePrimaryKey("appender", "number")
+    appender = appender_name()
+    number = models.BigIntegerField()
+    marked = models.BinaryField()
+    dead = models.BinaryField()
+    deleted = models.BinaryField()
+    filtered = models.BinaryField()
+
+    class Meta:
+        db_table = "daytally_mark_chunk"
+        default_permissions = ()
+
+
+class UndatedRows(models.Model):
+    """The rows without a time that were read on one day, so that a recount keeps them there."""
+
+    pk = models.CompositePrimaryKey("appender", "day")
+    appender = appender_name()
+    day = models.DateField()
+    packed = models.BinaryField()
+
+    class Meta:
+        db_table = "daytally_undated_rows"
+        default_permissions = ()
+
+
+class DeadLetter(models.Model):
+    appender = appender_name()
+    row_key = KeyField(_("row"), max_length=MAX_TYPE_LENGTH)
+    reason = ExactTextField(_("reason"))
+    created_at = models.DateTimeField(_("set aside at"), db_default=UtcNow())
+
+    class Meta:
+        db_table = "daytally_dead_letter"
+        verbose_name = _("dead letter")
+        verbose_name_plural = _("dead letters")
+        default_permissions = ("view",)
+        indexes = [models.Index(fields=["appender", "row_key"], name="daytally_dead_letter_key")]
+
+    def __str__(self) -> str:
+        return f"{self.appender} {self.row_key}"
+
+
+class Owner(models.Model):
+    """The appender under whose name a statistic was counted."""
+
+    pk = models.CompositePrimaryKey("scope", "statistic_name")
+    scope = KeyField(max_length=4)
+    statistic_name = KeyField(max_length=MAX_NAME_LENGTH)
+    appender = appender_name()
+
+    class Meta:
+        db_table = "daytally_owner"
+        default_permissions = ()
+
+
+class Job(models.Model):
+    """A Verify, Rebuild or Retry that was asked for in the admin."""
+
+    class Kind(models.TextChoices):
+        VERIFY = "verify", _("Verify")
+        REBUILD = "rebuild", _("Rebuild")
+        RETRY = "retry", _("Retry")
+
+    class Stage(models.TextChoices):
+        WAITING = "waiting", _("waiting")
+        RUNNING = "running", _("running")
+        DONE = "done", _("done")
+        FAILED = "failed", _("failed")
+
+    appender = appender_name()
+    kind = models.CharField(max_length=7, choices=Kind)
+    first_day = models.DateField(null=True)
+    last_day = models.DateField(null=True)
+    requested_by = ExactTextField()
+    stage = models.CharField(max_length=7, choices=Stage, default=Stage.WAITING)
+    progress = models.FloatField(default=0)
+    #: Differences found, figures repaired or dead letters counted.
+    outcome = models.BigIntegerField(default=0)
+    details = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        db_table = "daytally_job"
+        default_permissions = ()
+
+
+class Heartbeat(models.Model):
+    """One row: the node whose scheduler ticked last."""
+
+    node = models.CharField(max_length=255)
+    ticked_at = models.DateTimeField()
+    retention_day = models.DateField(null=True)
+
+    class Meta:
+        db_table = "daytally_heartbeat"
+        default_permissions = ()
+
+
+class Alert(models.Model):
+    """When the admins were last mailed about one trouble."""
+
+    key = models.CharField(max_length=191, primary_key=True)
+    sent_at = models.DateTimeField()
+
+    class Meta:
+        db_table = "daytally_alert"
+        default_permissions = ()

@@ -1,0 +1,101 @@
+"""Reads history in batches: after a token, or by key."""
+
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import polars as pl
+from django.db import connections
+
+from appenders import conf
+from appenders.base import BaseAppender
+from appenders.errors import Refusal
+from appenders.rows import Rows
+from stats import sql
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Below this, a batch is too quick to be worth handing to a thread.
+_THREADED_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: Rows
+    #: The page token after these rows. Late and retried rows leave the token alone.
+    token: Any = None
+
+
+def pages(appender: BaseAppender, token: Any) -> Generator[Batch, None, None]:
+    """Every page after the token, until the appender has caught up."""
+    while rows := Rows.of(appender.get_value_list(token)):
+        previous, token = token, appender.extract_new_last_page_token(rows.values, token)
+        if token is None or token == previous:
+            raise Refusal(
+                f"The page token of {appender.name} does not move on from {previous!r}. "
+                "get_value_list must return only rows after the token, in token order."
+            )
+        if appender.has_marks and not rows.keys.dtype.is_integer():
+            raise Refusal(f"Each value that {appender.name} reads needs the row's `pk` or `id`.")
+        yield Batch(rows, token)
+        if len(rows) < conf.batch_size() and not appender.reads_its_own_way:
+            return
+
+
+def rows_with_keys(appender: BaseAppender, keys: pl.Series) -> Iterator[Rows]:
+    """Those of the rows that exist, and that the appender's own way of reading gives."""
+    if not appender.reads_its_own_way:
+        wanted = appender.history.filter(sql.is_one_of(appender.model._meta.pk, keys))
+        yield Rows.of(appender.read(wanted.order_by("pk")))
+    elif appender.has_marks:
+        left = keys.sort()
+        while len(left) and (page := next(pages(appender, left[0] - 1), None)):
+            yield page.rows.only(left)
+            left = left.filter(left > page.token)
+    else:
+        for page in pages(appender, appender.default_page_token()):
+            yield page.rows.only(keys)
+
+
+def overlapped(
+    batches: Generator[Batch, None, None], work: Callable[[Batch], Result]
+) -> Generator[Result, None, None]:
+    """`work` on each batch. In a backlog, reading, `work` and the caller run side by side."""
+    for batch in batches:
+        if len(batch.rows) >= _THREADED_ROWS and _threads_see_the_same_rows():
+            yield from _ahead(_applied(work, batch, _ahead(batches)))
+            return
+        yield work(batch)
+
+
+def _applied(
+    work: Callable[[Batch], Result], first: Batch, rest: Generator[Batch, None, None]
+) -> Generator[Result, None, None]:
+    try:
+        yield work(first)
+        del first
+        yield from map(work, rest)
+    finally:
+        rest.close()
+
+
+def _ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
+    """The same items, each made in another thread while the one before it is used."""
+    with ThreadPoolExecutor(1, "daytally-ahead") as thread:
+        try:
+            coming = thread.submit(next, items, None)
+            while (item := coming.result()) is not None:
+                coming = thread.submit(next, items, None)
+                yield item
+        finally:
+            thread.submit(items.close)
+            thread.submit(connections.close_all)
+
+
+def _threads_see_the_same_rows() -> bool:
+    return not any(
+        connection.in_atomic_block or getattr(connection, "is_in_memory_db", bool)()
+        for connection in connections.all(initialized_only=True)
+    )

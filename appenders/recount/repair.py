@@ -1,0 +1,106 @@
+"""Makes an appender's stored state that of a replay."""
+
+from collections.abc import Iterator
+
+import polars as pl
+from django.conf import settings
+from django.db.models import QuerySet
+from pyroaring import BitMap64
+
+from appenders import dead_letters, marks, world
+from appenders.fence import Lease
+from appenders.models import Checkpoint, Owner, State, UndatedRows
+from appenders.page_tokens import token_as_json
+from appenders.recount.comparison import Comparison, Difference
+from appenders.recount.replay import Days, Replay
+from stats.declarations import Scope
+from stats.increments import UNIQUE_VISITOR
+from stats.models import Candidates, KnownType, VisitorSet
+
+
+def counts_visitors(replay: Replay) -> bool:
+    declared = replay.appender.declarations
+    return any(s.name == UNIQUE_VISITOR and Scope.SITE in s.scopes for s in declared)
+
+
+def visitor_differences(replay: Replay) -> Iterator[Difference]:
+    if not counts_visitors(replay):
+        return
+    right = replay.ledger.visitors.changed_sets
+    stored = {(s.record_type, s.day): s.numbers for s in _visitor_sets(replay.days)}
+    for record_type, day in sorted(stored.keys() | right.keys()):
+        was, is_now = stored.get((record_type, day), ()), right.get((record_type, day), ())
+        if was != is_now:
+            where = f"{day} / set of visitors / {record_type}"
+            yield Difference(where, str(len(was)), f"{len(is_now)}, not all the same")
+
+
+def repair(replay: Replay, comparisons: list[Comparison], lease: Lease) -> None:
+    """Call it in a transaction."""
+    lease.renew(**_checkpoint_changes(replay))
+    # A rebuild is the cure for what stopped it. One that an operator stopped stays so.
+    cured = Checkpoint.objects.filter(name=replay.checkpoint.name, state=State.ERROR)
+    cured.update(state=State.STARTED, last_error="")
+    for comparison in comparisons:
+        comparison.repair()
+    _forget_caps_and_visitors(replay)
+    replay.ledger.save()
+    _take_over_statistics(replay)
+    name = replay.checkpoint.name
+    if replay.from_scratch:
+        _forget_rows(name)
+        dead = BitMap64(replay.rejected if replay.appender.has_marks else ())
+        marks.save(name, marks.Marks(marked=replay.seen, dead=dead))
+        replay.clock.remember_undated(replay.undated)
+    elif replay.rejected and replay.appender.has_marks:
+        with marks.editing(name, pl.Series(list(replay.rejected))) as edited:
+            edited.dead.update(replay.rejected)
+    dead_letters.add(name, replay.rejected)
+
+
+def _checkpoint_changes(replay: Replay) -> dict[str, object]:
+    changes: dict[str, object] = {"time_zone": settings.TIME_ZONE}
+    if replay.from_scratch:
+        ends = pl.Series([replay.seen.min(), replay.seen.max()] if replay.seen else [])
+        changes |= {
+            "page_token": token_as_json(replay.appender, replay.token),
+            "anchors": world.moved_anchors(replay.appender, [], ends),
+            "rows_counted": replay.row_count - len(replay.rejected),
+            "horizon_day": None,
+            "horizon_time": None,
+        }
+    return changes
+
+
+def _forget_caps_and_visitors(replay: Replay) -> None:
+    days = (replay.days.first, replay.days.last)
+    for statistic in replay.appender.declarations:
+        key = {"scope__in": statistic.scopes, "statistic_name": statistic.name}
+        Candidates.objects.filter(**key, day__range=days).delete()
+        if not replay.keeps_known_types:
+            KnownType.objects.filter(**key).delete()
+    if counts_visitors(replay):
+        _visitor_sets(replay.days).delete()
+
+
+def _take_over_statistics(replay: Replay) -> None:
+    appender, owners = replay.appender, world.owners_of(replay.appender)
+    for owner in owners if replay.from_scratch else []:
+        owner.delete()
+    declared = {(scope, s.name) for s in appender.declarations for scope in s.scopes}
+    filled = {key for key in declared if replay.staging.months(*key)}
+    world.claim(appender, filled - {owner.pk for owner in world.owners_of(appender)})
+    for previous in {owner.appender for owner in owners} - {appender.saved_name}:
+        if not Owner.objects.filter(appender=previous).exists():
+            _forget_rows(previous)
+            Checkpoint.objects.filter(name=previous).delete()
+
+
+def _forget_rows(name: str) -> None:
+    marks.chunks(name).delete()
+    dead_letters.of(name).delete()
+    UndatedRows.objects.filter(appender=name).delete()
+
+
+def _visitor_sets(days: Days) -> QuerySet[VisitorSet]:
+    return VisitorSet.objects.filter(day__range=(days.first, days.last))

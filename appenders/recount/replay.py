@@ -1,0 +1,126 @@
+"""Counts history again, into staging."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import polars as pl
+from pyroaring import BitMap64
+
+from appenders import dead_letters, marks
+from appenders.base import BaseAppender
+from appenders.clock import Clock
+from appenders.errors import Refusal
+from appenders.models import Checkpoint
+from appenders.page_tokens import saved_token
+from appenders.reading import Batch, overlapped, pages
+from appenders.recount.staging import Staging
+from appenders.rows import Rows
+from appenders.tallying import Tallier, Tally
+from stats.ledger import Ledger
+
+
+@dataclass(frozen=True)
+class Days:
+    first: date = date.min
+    last: date = date.max
+
+    @classmethod
+    def between(cls, first: date | None, last: date | None) -> "Days":
+        if first and last and first > last:
+            raise Refusal(f"The first day, {first}, is after the last one, {last}.")
+        return cls(first or date.min, last or date.max)
+
+    def cover(self, column: str = "statistic_date") -> pl.Expr:
+        return pl.col(column).is_between(self.first, self.last)
+
+
+ALL_DAYS = Days()
+
+
+class Replay:
+    """Replays the counted rows, less those `without`. From scratch, it replays every row."""
+
+    def __init__(
+        self,
+        appender: BaseAppender,
+        checkpoint: Checkpoint,
+        days: Days,
+        *,
+        keep_known_types: bool = False,
+        from_scratch: bool = False,
+        without: BitMap64 | None = None,
+    ) -> None:
+        if from_scratch:
+            checkpoint = Checkpoint(name=checkpoint.name)
+        self.appender, self.checkpoint, self.from_scratch = appender, checkpoint, from_scratch
+        self.days = Days(max(days.first, checkpoint.horizon_day or date.min), days.last)
+        self.keeps_known_types = keep_known_types or self.days != ALL_DAYS
+        self.ledger = Ledger(stored_types=self.keeps_known_types, stored_days=False)
+        self.staging = Staging()
+        self.clock = Clock(checkpoint, stored_days=not from_scratch)
+        self.token = appender.default_page_token()
+        self.rejected: dict[Any, str] = {}
+        self.seen, self.undated = BitMap64(), BitMap64()
+        self.row_count = 0
+        self._wanted = marks.unpack(marks.chunks(checkpoint.name)).counted - (without or BitMap64())
+
+    @property
+    def vanished(self) -> int:
+        """How many counted rows history no longer holds."""
+        return 0 if self.from_scratch else len(self._wanted - self.seen)
+
+    def run(self, on_batch: Callable[[float], None]) -> None:
+        total = self.appender.history.count() if self.from_scratch else len(self._wanted)
+        tallier = Tallier(self.appender, self.clock)
+        with closing(overlapped(self._batches(), tallier.tally)) as tallies:
+            for tally in tallies:
+                self._stage(tally)
+                on_batch(min(1, self.row_count / (total or self.checkpoint.rows_counted or 1)))
+
+    def _stage(self, tally: Tally) -> None:
+        additions = {key: added.filter(self.days.cover()) for key, added in tally.additions.items()}
+        visits = [visit.filter(self.days.cover("day")) for visit in tally.visits]
+        for scope, figures in self.ledger.settle(additions, visits).items():
+            self.staging.add(scope, figures)
+        self.token = tally.batch.token
+        self.rejected |= tally.rejected
+        self.row_count += len(tally.batch.rows)
+        if self.appender.has_marks:
+            self.seen |= marks.bitmap(tally.batch.rows.keys)
+            self.undated.update(tally.undated)
+
+    def _batches(self) -> Generator[Batch, None, None]:
+        appender = self.appender
+        every_page = pages(appender, appender.default_page_token())
+        if self.from_scratch:
+            yield from every_page
+        elif appender.has_marks and self._wanted:
+            for page in every_page:
+                unwanted = marks.bitmap(page.rows.keys) - self._wanted
+                yield Batch(page.rows.without(unwanted), page.token)
+                if page.token >= self._wanted.max():
+                    return
+        elif not appender.has_marks and self.checkpoint.page_token is not None:
+            last = saved_token(appender, self.checkpoint)
+            dead = set(dead_letters.of(self.checkpoint.name).values_list("row_key", flat=True))
+            for page in every_page:
+                rows = page.rows if page.token <= last else self._up_to(page.rows, last)
+                yield Batch(rows.without(dead), page.token)
+                if page.token >= last:
+                    return
+
+    def _up_to(self, rows: Rows, last: Any) -> Rows:
+        """Without marks, the counted rows are those that the saved token has passed."""
+        default = self.appender.default_page_token()
+        count = bisect_right(
+            range(len(rows)),
+            last,
+            key=lambda at: self.appender.extract_new_last_page_token(
+                rows[: at + 1].values, default
+            ),
+        )
+        return rows[:count]

@@ -1,0 +1,34 @@
+"""The appenders that installed apps have registered."""
+
+from typing import TypeVar
+
+from django.db.models import Model
+
+from appenders.base import BaseAppender
+from appenders.errors import Refusal
+
+AppenderClass = TypeVar("AppenderClass", bound=type[BaseAppender])
+
+registered: list[type[BaseAppender]] = []
+
+
+def register(appender_class: AppenderClass) -> AppenderClass:
+    if appender_class not in registered:
+        registered.append(appender_class)
+    return appender_class
+
+
+def all_appenders() -> list[BaseAppender]:
+    return [appender_class() for appender_class in registered]
+
+
+def readers_of(model: type[Model]) -> list[BaseAppender]:
+    table = model._meta.db_table
+    return [appender for appender in all_appenders() if appender.model._meta.db_table == table]
+
+
+def get_appender(name: str) -> BaseAppender:
+    appenders = {appender.name: appender for appender in all_appenders()}
+    if name not in appenders:
+        raise Refusal(f"There is no appender {name!r}. There are: {', '.join(appenders)}.")
+    return appenders[name]

@@ -1,0 +1,4 @@
+from django.dispatch import Signal
+
+#: Sent at the end of each tick of the scheduler.
+ticked = Signal()

@@ -1,0 +1,128 @@
+"""The base class for objects with a state: it counts changes, not events."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+from types import SimpleNamespace
+from typing import Any, ClassVar
+
+import polars as pl
+from django.db.models import F
+
+from appenders.base import Sheet
+from appenders.frame_appender import FrameAppender
+from appenders.rows import Rows
+from stats import sql
+from stats.increments import Increments
+
+#: A number for each object: `expression.over(OBJECT)` runs over its states, oldest first.
+OBJECT = "object_number"
+_LOOKUP_SIZE = 20_000
+
+
+class Worth:
+    """Collects what one state is worth. The base class chooses the day and the sign."""
+
+    def __init__(self, increments: Increments, day: date, sign: int) -> None:
+        self._increments, self._day, self._sign = increments, day, sign
+
+    def add(
+        self,
+        statistic: str,
+        record_type: object = "ALL",
+        value: int = 1,
+        decimal_value: Decimal | int = 0,
+    ) -> None:
+        signed = value * self._sign, decimal_value * self._sign
+        self._increments.add(self._day, statistic, record_type, *signed)
+
+    def add_item(
+        self,
+        item_type: str | None,
+        item_id: int | None,
+        statistic: str,
+        record_type: object = "ALL",
+        value: int = 1,
+        decimal_value: Decimal | int = 0,
+    ) -> None:
+        signed = value * self._sign, decimal_value * self._sign
+        self._increments.add_item(item_type, item_id, self._day, statistic, record_type, *signed)
+
+
+class StateAppender(FrameAppender):
+    """Each row holds an object's whole new state, and adds its worth minus the previous one's.
+
+    Subclass it with `key`, and with `add_worth` or, column by column, `add_rows`.
+    """
+
+    #: The field that names the object. Give it an index.
+    key: ClassVar[str]
+
+    def add_worth(self, state: Any, worth: Worth) -> None:
+        """Says what one state is worth. `state` has an attribute for each column."""
+        raise NotImplementedError
+
+    def carry(self, states: pl.DataFrame) -> pl.DataFrame:
+        """Adds columns that depend on an object's earlier states, and never on its later ones."""
+        return states
+
+    def add_rows(self, rows: pl.DataFrame, increments: Increments) -> None:
+        for row in rows.sort("id", "sign").iter_rows(named=True):
+            worth = Worth(increments, row["business_date"], row["sign"])
+            self.add_worth(SimpleNamespace(**row), worth)
+
+    def fields_to_read(self) -> Sequence[str]:
+        return [self.key, *super().fields_to_read()]
+
+    def fill(self, sheet: Sheet, rows: Rows) -> None:
+        keys = rows.values[self.key]
+        has_key = (keys > 0 if keys.dtype.is_integer() else keys.cast(pl.String) != "").fill_null(
+            False
+        )
+        sheet.rejected |= dict.fromkeys(rows.keys.filter(~has_key), f"No valid {self.key}.")
+        new = self.countable(sheet, rows.values.filter(has_key))
+        if new.is_empty():
+            return
+        earlier = self._counted_states(sheet, keys.filter(has_key).unique(), rows.keys)
+        states = (
+            pl.concat([earlier.with_columns(is_new=False), new.with_columns(is_new=True)])
+            .sort(self.key, "business_time", "id")
+            .with_columns(pl.col(self.key).rle_id().alias(OBJECT))
+            .with_columns(is_changed=pl.col("is_new").cum_max().over(OBJECT))
+        )
+        # From an object's first new row on, take back what was added and add what is now right.
+        entries = [self._entries(states, 1)]
+        if (states["is_changed"] & ~states["is_new"]).any():
+            entries.append(self._entries(states.filter(~pl.col("is_new")), -1))
+        self.add_rows(pl.concat(entries), sheet.increments)
+
+    def _entries(self, states: pl.DataFrame, sign: int) -> pl.DataFrame:
+        """Each changed row's state, and with the other sign the state that the row ends."""
+        states = self.carry(states)
+        is_ended = (pl.col(OBJECT).shift(-1) == pl.col(OBJECT)) & pl.col("is_changed").shift(-1)
+        ended = states.with_columns(pl.col("id", "business_date").shift(-1)).filter(is_ended)
+        begun = states.filter("is_changed")
+        return pl.concat([ended.with_columns(sign=-sign), begun.with_columns(sign=sign)])
+
+    def _counted_states(self, sheet: Sheet, keys: pl.Series, ids: pl.Series) -> pl.DataFrame:
+        others = self.history.order_by()
+        first, last = ids.min(), ids.max()
+        if not self._has_counted_between(sheet, ids):
+            # The sum hides the id from the planner, which must use the key's index.
+            others = others.alias(place=F("pk") + 0).exclude(place__range=(first, last))
+        key_field = self.model._meta.get_field(self.key)
+        found = pl.concat(
+            self.read(others.filter(sql.is_one_of(key_field, part.to_series())))
+            for part in keys.sort().to_frame().iter_slices(_LOOKUP_SIZE)
+        )
+        counted = found.filter(sheet.is_counted(found["id"]))
+        return self.countable(replace(sheet, rejected={}, undated=[]), counted)
+
+    @staticmethod
+    def _has_counted_between(sheet: Sheet, ids: pl.Series) -> bool:
+        """Whether the batch's range of ids may hold counted rows, as a late batch's does."""
+        first, last = ids[0], ids[-1]
+        if not ids.is_sorted() or last - first > 4 * len(ids):
+            return True
+        return sheet.is_counted(pl.int_range(first, last + 1, eager=True)).any()

@@ -1,0 +1,37 @@
+"""What the management commands share."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from appenders.errors import Refusal
+from stats.sql import TooLarge
+
+
+class PlainCommand(BaseCommand):
+    """Ends with one message, and no traceback, when the work is refused."""
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except (Refusal, TooLarge) as refusal:
+            raise CommandError(refusal) from refusal
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[..., None]]:
+    """A bar on a terminal. Call what it yields with the share done, if that is known."""
+    if not sys.stderr.isatty():
+        yield lambda share=None: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda share=None: bar.update(
+            task, total=None if share is None else 1, completed=share
+        )

@@ -1,0 +1,67 @@
+"""Small histories with the right answers, which are model-labelled.
+
+In each file, `rows.<kind>` are history rows in the order of their ids. `[defaults.<kind>]` fills
+the columns that a row leaves out, and "" is NULL. `repeat = N` stands for N rows, with `{n}`
+from 1 to N. `expect` lists daily rows as `key = value[, amount]`, where the type `*` is the sum of
+all types. Rows that are not listed are not judged.
+"""
+
+import tomllib
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from appenders.models import DeadLetter
+from tests.counting import all_time, command, count_all, figures, insert, sums_of_days
+
+
+def every_case():
+    for file in sorted(Path(__file__).parent.glob("*.toml")):
+        document = tomllib.loads(file.read_text("utf-8"))
+        for case in document["case"]:
+            yield pytest.param(case, document["defaults"], id=f"{file.stem}: {case['name']}")
+
+
+def expanded(row):
+    row = dict(row)
+    for n in range(1, row.pop("repeat", 1) + 1):
+        yield {k: v.replace("{n}", str(n)) if isinstance(v, str) else v for k, v in row.items()}
+
+
+def check(case):
+    stored = {key: f if isinstance(f, tuple) else (f, 0) for key, f in figures().items()}
+    for line in case["expect"].strip().splitlines():
+        key, _, expected = line.rpartition(" = ")
+        value, _, amount = expected.partition(", ")
+        matches = [
+            f for k, f in stored.items() if k == key or (key[-1] == "*" and k.startswith(key[:-1]))
+        ]
+        assert sum(f[0] for f in matches) == int(value), line
+        assert sum(f[1] for f in matches) == Decimal(amount or 0), line
+    assert DeadLetter.objects.count() == case.get("dead_letters", 0)
+    assert all_time() == sums_of_days()
+
+
+@pytest.mark.parametrize("batch_size", [1, 7, None])
+@pytest.mark.parametrize(("case", "defaults"), list(every_case()))
+def test_a_case_gives_its_figures_and_keeps_them_after_reload(
+    db, settings, case, defaults, batch_size
+):
+    settings.DAYTALLY_BATCH_SIZE = batch_size
+    settings.TIME_ZONE = case.get("time_zone", "UTC")
+    settings.DAYTALLY_DOMAINS = case.get("domains", [])
+    for kind, rows in case["rows"].items():
+        insert(kind, *(each for row in rows for each in expanded(defaults[kind] | row)))
+    count_all()
+    check(case)
+
+    before = figures()
+    command("appender", "reload", "--all")
+    command("appender", "run")
+    assert figures() == before
+    if batch_size is None:
+        command("appender", "verify", "--all")
+        command("appender", "rebuild", "--all", "--noinput")
+        assert figures() == before
+    check(case)
