@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from appenders import monitoring
+
+urlpatterns = [
+    path("healthz", monitoring.health, name="daytally_health"),
+    path("metrics", monitoring.metrics, name="daytally_metrics"),
+]

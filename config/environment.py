@@ -32,11 +32,15 @@ def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
 
 
+def _wrong(name: str, value: str, expected: str) -> ImproperlyConfigured:
+    return ImproperlyConfigured(f"{name} has {value!r}. It takes {expected}.")
+
+
 def _parsed(name: str, value: str, parse: Callable[[str], Value], expected: str) -> Value:
     try:
         return parse(value)
     except (ValueError, LookupError, OSError):
-        raise ImproperlyConfigured(f"{name} has {value!r}. It takes {expected}.") from None
+        raise _wrong(name, value, expected) from None
 
 
 def boolean(name: str, default: bool) -> bool:
@@ -50,10 +54,10 @@ def choice(name: str, choices: list[str]) -> str:
     return choices[_parsed(name, value, choices.index, f"one of {', '.join(choices)}")]
 
 
-def positive_integer(name: str) -> int | None:
+def integer(name: str, least: int = 1, most: int = 10**9) -> int | None:
     value = text(name)
-    if value and not re.fullmatch(r"[1-9][0-9]{0,8}", value):
-        raise ImproperlyConfigured(f"{name} has {value!r}. It takes a whole number above 0.")
+    if value and not (re.fullmatch("[0-9]{1,10}", value) and least <= int(value) <= most):
+        raise _wrong(name, value, f"a whole number from {least} to {most}")
     return int(value) if value else None
 
 
@@ -62,7 +66,7 @@ def words(name: str, shape: str = ".+", expected: str = "") -> list[str]:
     entries = [entry.strip() for entry in text(name).split(",") if entry.strip()]
     for entry in entries:
         if not re.fullmatch(shape, entry):
-            raise ImproperlyConfigured(f"{name} has {entry!r}. It takes {expected}.")
+            raise _wrong(name, entry, expected)
     return entries
 
 

@@ -13,9 +13,10 @@ env.load_env_file(Path(env.text("DAYTALLY_ENV_FILE") or (_checkout or Path.cwd()
 
 DAYTALLY_DATA_DIR = data_folder(_checkout)
 DAYTALLY_PRIMARY = env.boolean("DAYTALLY_PRIMARY", True)
-DAYTALLY_BATCH_SIZE = env.positive_integer("DAYTALLY_BATCH_SIZE")
-DAYTALLY_RETENTION_DAYS = env.positive_integer("DAYTALLY_RETENTION_DAYS")
-DAYTALLY_LAG_SECONDS = env.positive_integer("DAYTALLY_LAG_SECONDS")
+DAYTALLY_BATCH_SIZE = env.integer("DAYTALLY_BATCH_SIZE")
+DAYTALLY_RETENTION_DAYS = env.integer("DAYTALLY_RETENTION_DAYS", most=100_000)
+DAYTALLY_LAG_SECONDS = env.integer("DAYTALLY_LAG_SECONDS")
+DAYTALLY_COLLECT_RATE = env.integer("DAYTALLY_COLLECT_RATE", least=0)
 DAYTALLY_SOURCES_FILE = env.existing_file("DAYTALLY_SOURCES_FILE")
 DAYTALLY_REDIS_URL = env.redis_url("REDIS_URL")
 DAYTALLY_DOMAINS = env.words("DAYTALLY_DOMAINS", r"[^/\s]+", "bare domains such as shop.example")
@@ -105,6 +106,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 AUTHENTICATION_BACKENDS = ["config.logins.Throttle", "django.contrib.auth.backends.ModelBackend"]
 AXES_LOCKOUT_PARAMETERS = ["username", "ip_address"]  # either is enough
+AXES_CLIENT_IP_CALLABLE = "sources.proxies.client_ip"
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = 0.25  # hours
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False

@@ -7,7 +7,9 @@ import sys
 import urllib.error
 import urllib.request
 from contextlib import suppress
+from http.cookiejar import CookieJar
 from pathlib import Path
+from urllib.parse import urlencode
 
 from tests.processes import PATIENCE_SECONDS, Process, free_port, wait_until
 
@@ -19,6 +21,7 @@ class Node:
     def __init__(self, folder, database=None, **settings):
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.database, self.processes = folder, database, []
+        self._cookies = CookieJar()
         self.manage = [sys.executable, CHECKOUT / "manage.py"]
         self.celery = [sys.executable, "-m", "celery", "-A", "config"]
         self.env = {
@@ -77,26 +80,41 @@ class Node:
     def serve(self, *arguments, command="serve", **settings):
         self.port = free_port()
         process = self.spawn([*self.manage, command, "--port", self.port, *arguments], **settings)
-        self.wait_for_site(process)
+        self._wait_for(process, "/healthz")
         return process
 
-    def wait_for_site(self, process):
+    def runserver(self, health):
+        self.port = free_port()
+        self._wait_for(self.spawn([*self.manage, "runserver", "--noreload", self.port]), health)
+
+    def _wait_for(self, process, path):
         def answers():
             assert process.is_running, process.output()
             with suppress(OSError):
-                return self.get("/healthz")
+                return self.get(path)
 
         self.wait_until(answers, 3 * PATIENCE_SECONDS)
 
-    def get(self, path, **headers):
+    def log_in(self, admin, username, password):
+        self.get(f"{admin}login/")
+        self.post(f"{admin}login/", username=username, password=password, next=admin)
+
+    def post(self, path, **form):
+        (token,) = (cookie.value for cookie in self._cookies if cookie.name == "csrftoken")
+        status, page = self.get(path, urlencode(form).encode(), **{"X-CSRFToken": token})
+        assert status == 200, f"{page}\n{self.logs()}"
+
+    def get(self, path, body=None, **headers):
         """The status and the text of the answer."""
-        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", headers=headers)
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", body, headers)
+        opener = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(self._cookies)
+        )
         try:
             with opener.open(request, timeout=PATIENCE_SECONDS) as response:
-                return response.status, response.read().decode()
+                return response.status, response.read().decode(errors="replace")
         except urllib.error.HTTPError as error:
-            return error.code, error.read().decode()
+            return error.code, error.read().decode(errors="replace")
 
     def report(self, statistic, *options):
         return json.loads(self.run("report", statistic, *options, "--format", "json"))

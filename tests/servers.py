@@ -48,10 +48,10 @@ class Server:
 
     def _wait(self):
         def answers():
+            assert self.process.is_running, self.process.output()
             with suppress(Exception):
                 self._ping()
                 return True
-            assert self.process.is_running, self.process.output()
 
         wait_until(answers, explain=self.process.output)
 
@@ -135,7 +135,7 @@ class SQLite(DatabaseServer):
 
 
 class MariaDB(DatabaseServer):
-    vendor, daemon, client, dumper = "mysql", "mariadbd", "mariadb", "mariadb-dump"
+    vendor = "mysql"
 
     def url(self, name):
         return f"mysql://root@127.0.0.1:{self.port}/{name}"
@@ -154,33 +154,24 @@ class MariaDB(DatabaseServer):
     def copy(self, source, target):
         login = ["--no-defaults", "--host=127.0.0.1", f"--port={self.port}", "--user=root"]
         options = ["--single-transaction", "--hex-blob"]
-        dump = subprocess.check_output([require(self.dumper), *login, *options, source.name])
-        subprocess.run([require(self.client), *login, target.name], input=dump, check=True)
+        dump = subprocess.check_output([require("mariadb-dump"), *login, *options, source.name])
+        subprocess.run([require("mariadb"), *login, target.name], input=dump, check=True)
 
     def _launch(self):
         require_module("MySQLdb")
         common = ["--no-defaults", f"--datadir={self.folder}/data"]
         common += ["--user=root"] * (os.geteuid() == 0)
-        subprocess.run(self._installer(common), check=True, capture_output=True)
+        setup = [require("mariadb-install-db"), *common, "--auth-root-authentication-method=normal"]
+        subprocess.run(setup, check=True, capture_output=True)
         options = [
             *["--bind-address=127.0.0.1", f"--port={self.port}", f"--socket={self.folder}/socket"],
             *["--character-set-server=utf8mb4", "--innodb-buffer-pool-size=512M"],
             *["--innodb-flush-log-at-trx-commit=2", "--skip-log-bin"],  # survives a kill -9
         ]
-        return Process([require(self.daemon), *common, *options], self.folder / "log")
-
-    def _installer(self, common):
-        return [require("mariadb-install-db"), *common, "--auth-root-authentication-method=normal"]
+        return Process([require("mariadbd"), *common, *options], self.folder / "log")
 
     def _administer(self, sql):
         return Database(self, "mysql").query(sql)
-
-
-class MySQL(MariaDB):
-    daemon, client, dumper = "mysqld", "mysql", "mysqldump"
-
-    def _installer(self, common):
-        return [require(self.daemon), *common, "--initialize-insecure"]
 
 
 class PostgreSQL(DatabaseServer):
@@ -226,17 +217,16 @@ class PostgreSQL(DatabaseServer):
             connection.execute(sql)
 
 
-KINDS = {"sqlite": SQLite, "mariadb": MariaDB, "mysql": MySQL, "postgresql": PostgreSQL}
+KINDS = {"sqlite": SQLite, "mariadb": MariaDB, "postgresql": PostgreSQL}
 
 
 def kind_under_test():
     """The kind of database that the suite runs on."""
     scheme = os.environ.get("DATABASE_URL", "").partition(":")[0]
-    guess = {"mysql": "mariadb", "postgres": "postgresql"}.get(scheme, scheme or "sqlite")
-    return os.environ.get("DAYTALLY_TEST_SERVER", guess)
+    return {"mysql": "mariadb", "postgres": "postgresql"}.get(scheme, scheme or "sqlite")
 
 
 if __name__ == "__main__":
     with KINDS[sys.argv[1]]() as server:
-        named = {"DATABASE_URL": server.new_database().url, "DAYTALLY_TEST_SERVER": sys.argv[1]}
+        named = {"DATABASE_URL": server.new_database().url}
         sys.exit(subprocess.call(sys.argv[2:], env=os.environ | named))

@@ -1,0 +1,84 @@
+import signal
+import time
+
+import pytest
+
+from appenders import lock, tasks
+
+
+@pytest.fixture
+def node(node, redis_server):
+    node.env["REDIS_URL"] = redis_server.url
+    return node
+
+
+def wait_for_ticks(node, count):
+    seen = set()
+
+    def has_ticked_enough():
+        seen.update(node.database.query("SELECT ticked_at FROM daytally_heartbeat"))
+        return len(seen) > count
+
+    node.wait_until(has_ticked_enough)
+
+
+def test_two_workers_and_two_beats_count_each_row_once(node):
+    node.env["DAYTALLY_BATCH_SIZE"] = "50"
+    workers = [node.worker(), node.worker()]
+    node.beat(), node.beat()
+    node.wait_until(lambda: all(worker.children() for worker in workers))
+    for _ in range(20):
+        node.add_views(100)
+        time.sleep(0.1)
+    node.wait_for_views(2000)
+    wait_for_ticks(node, 4)
+    assert node.views() == 2000
+    assert [worker.stop() for worker in workers] == [0, 0]
+    assert "Traceback" not in node.logs()
+
+
+def test_a_node_that_is_no_primary_counts_nothing_and_takes_no_tick(node, redis_server):
+    node.add_views(3)
+    node.worker(DAYTALLY_PRIMARY="false")
+    node.wait_until(lambda: "pong" in node.attempt([*node.celery, "inspect", "ping"]).stdout)
+    beat = node.beat()
+    node.wait_until(lambda: redis_server.client().llen(tasks.QUEUE))
+    time.sleep(3)
+    beat.stop()
+    assert node.views() == 0
+    assert redis_server.client().llen(tasks.QUEUE) == 1  # neither swallowed nor piled up
+    node.worker(), node.beat()
+    node.wait_for_views(3)
+
+
+def test_another_primary_takes_over_from_one_that_froze_with_the_lock(node, redis_server):
+    if node.database.server.vendor == "sqlite":
+        pytest.skip("a frozen writer keeps SQLite's one write lock")
+    redis = redis_server.client()
+    node.add_views(3000)
+    old = node.worker(DAYTALLY_BATCH_SIZE="10")
+    node.beat()
+    node.wait_until(node.views)
+    while old.signal_group(signal.SIGSTOP) or not redis.exists(lock.KEY):
+        old.signal_group(signal.SIGCONT)
+        time.sleep(0.05)
+    assert node.views() < 3000
+    assert 0 < redis.ttl(lock.KEY) <= 10
+    node.worker()
+    node.wait_for_views(3000)
+    old.signal_group(signal.SIGCONT)
+    assert old.stop() == 0  # it first finishes the tick that it was in
+    assert node.views() == 3000
+
+
+def test_counting_resumes_when_redis_or_the_database_returns(node, redis_server):
+    node.worker(), node.beat()
+    node.add_views()
+    node.wait_for_views(1)
+    servers = [server for server in (redis_server, node.database.server) if server.process]
+    for total, server in enumerate(servers, start=2):
+        server.crash()
+        time.sleep(2)
+        server.recover()
+        node.add_views()
+        node.wait_for_views(total)
