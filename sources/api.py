@@ -13,10 +13,10 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 from pydantic import Field
 
-from sources import catalog, tokens
+from sources import tokens
 from sources.database import atomic
-from sources.models import HISTORY_KINDS, Item, Receipt, Token
-from sources.rows import storable, store
+from sources.models import HISTORY_KINDS, Receipt, Token
+from sources.rows import store, store_items
 from sources.schemas import CatalogRow, Row, row_schema
 
 MAX_ROWS = 5000
@@ -56,20 +56,6 @@ def _is_repeat(request: HttpRequest, kind: str, key: str) -> bool:
     return False
 
 
-def _store_items(entries: list[dict[str, Any]]) -> list[Item]:
-    changed = catalog.changes(
-        Item(
-            item_type=storable(entry["item_type"].strip().lower()),
-            item_id=entry["item_id"],
-            code=storable((entry["code"] or "").strip()) or None,
-            name=storable(entry["name"] or ""),
-        )
-        for entry in entries
-    )
-    catalog.save(changed)
-    return changed
-
-
 def _add_endpoint(kind: str, schema: type[Row], save: Callable[..., list[Any]]) -> None:
     @router.post(
         f"/history/{kind}",
@@ -93,4 +79,4 @@ def _add_endpoint(kind: str, schema: type[Row], save: Callable[..., list[Any]]) 
 
 for _kind, _model in HISTORY_KINDS.items():
     _add_endpoint(_kind, row_schema(_model), partial(store, _model))
-_add_endpoint("items", CatalogRow, _store_items)
+_add_endpoint("items", CatalogRow, store_items)

@@ -1,11 +1,14 @@
 """Host names as the ways in compare them."""
 
+import re
 from functools import lru_cache
 from urllib.parse import urlsplit
 
 import idna
 
 from sources import conf
+
+HOST = re.compile(r"[\w.:*-]{1,253}")
 
 
 @lru_cache(maxsize=1024)
@@ -15,6 +18,8 @@ def bare_host(address: str) -> str:
         host = urlsplit(address if "//" in address else f"//{address}").hostname or ""
         host = idna.decode(host) if "xn--" in host else host
     except ValueError:
+        return ""
+    if not HOST.fullmatch(host):
         return ""
     return host.strip(".").removeprefix("*.").removeprefix("www.")
 

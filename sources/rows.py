@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 from sources import catalog
-from sources.models import History
+from sources.models import History, Item
 
 Row = TypeVar("Row", bound=History)
 
@@ -25,6 +25,21 @@ def store(model: type[Row], rows: Iterable[Mapping[str, Any]]) -> list[Row]:
     if column := catalog.ITEM_COLUMNS.get(model):
         _resolve_codes(cleaned, column)
     return model._default_manager.bulk_create([model(**row) for row in cleaned], batch_size=500)
+
+
+def store_items(entries: list[dict[str, Any]]) -> list[Item]:
+    """Adds to the catalog or renames in it. Returns the items that changed."""
+    changed = catalog.changes(
+        Item(
+            item_type=storable(entry["item_type"].strip().lower()),
+            item_id=entry["item_id"],
+            code=storable((entry["code"] or "").strip()) or None,
+            name=storable(entry["name"] or ""),
+        )
+        for entry in entries
+    )
+    catalog.save(changed)
+    return changed
 
 
 def _resolve_codes(rows: list[dict[str, Any]], column: catalog.ItemColumn) -> None:

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from sources import collect
+
+urlpatterns = [
+    path("t.js", collect.tracker, name="daytally_tracker"),
+    path("collect", collect.collect, name="daytally_collect"),
+]

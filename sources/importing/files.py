@@ -21,11 +21,15 @@ OPENING = 65_536
 Progress = Callable[[str, float], None]
 
 
+def unwatched(step: str, done: float) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Source:
     path: Path
     encoding: str = ""
-    progress: Progress = lambda step, done: None
+    progress: Progress = unwatched
 
     @contextmanager
     def _open(self) -> Iterator[tuple[Any, Callable[[], float]]]:

@@ -1,6 +1,6 @@
 """Running an import: check the file, then store what is new, a batch to a transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import asdict
@@ -10,7 +10,7 @@ from django.db.models import F, Max
 
 from sources import conf
 from sources.importing.access_log import AccessLogImporter
-from sources.importing.files import Progress, Source
+from sources.importing.files import Progress, Source, unwatched
 from sources.importing.history import HistoryImporter
 from sources.importing.importer import Batch, Importer, business_day
 from sources.importing.items import ItemImporter
@@ -30,17 +30,28 @@ IMPORTERS: dict[str, type[Importer]] = {
 COMPARED_OPTIONS = ("time_zone", "date_order", "decimal", "site", "currency", "map")
 
 
-def preview(record: Import, path: Path, progress: Progress) -> Summary:
+def preview(
+    record: Import,
+    path: Path,
+    progress: Progress = unwatched,
+    after_batch: Callable[[], None] = lambda: None,
+) -> Summary:
     """What importing the file would do. Writes nothing."""
     with ExitStack() as stack:
         importer, summary = _open(record, path, progress, stack)
         for batch in _read_ahead(importer.batches()):
             _note(batch, summary)
             importer.add(batch.rows, summary, None)
+            after_batch()
     return summary
 
 
-def run(record: Import, path: Path, progress: Progress) -> Summary:
+def run(
+    record: Import,
+    path: Path,
+    progress: Progress = unwatched,
+    after_batch: Callable[[], None] = lambda: None,
+) -> Summary:
     """Imports the file. A new record is saved once the file has passed its checks."""
     with ExitStack() as stack:
         importer, summary = _open(record, path, progress, stack)
@@ -59,6 +70,7 @@ def run(record: Import, path: Path, progress: Progress) -> Summary:
                     added = _rows_added(importer, summary) - before
                     if not running.update(rows=F("rows") + added, summary=asdict(summary)):
                         raise CannotImport(f"Import {record.pk} was undone while it ran.")
+                after_batch()
         except BaseException as error:
             running.update(state=Import.State.FAILED, error=str(error) or "It was interrupted.")
             raise

@@ -17,7 +17,7 @@ def undo(record: Import) -> int:
             raise CannotImport(f"Import {record.pk} has nothing to undo.")
         this.update(state=Import.State.UNDOING)
     querysets = [
-        HISTORY_KINDS[kind]._default_manager.filter(id__gt=after_id, import_id=record.pk)
+        HISTORY_KINDS[kind]._default_manager.filter(pk__gt=after_id, import_id=record.pk)
         for kind, after_id in record.after_ids.items()
     ]
     try:

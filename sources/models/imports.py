@@ -1,5 +1,7 @@
 """The record of each import, and what makes importing idempotent."""
 
+import shlex
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -16,6 +18,8 @@ class Import(models.Model):
         FAILED = "failed", _("Stopped")
         UNDOING = "undoing", _("Being undone")
         UNDONE = "undone", _("Undone")
+
+    BUSY = (State.CHECKING, State.IMPORTING, State.UNDOING)
 
     id = models.AutoField(primary_key=True)
     kind = models.CharField(_("kind"), max_length=16)
@@ -47,11 +51,22 @@ class Import(models.Model):
 
     @property
     def is_busy(self) -> bool:
-        return self.state in (self.State.CHECKING, self.State.IMPORTING, self.State.UNDOING)
+        return self.state in self.BUSY
+
+    @property
+    def typed_options(self) -> str:
+        """The options as the command takes them."""
+        return shlex.join(
+            word
+            for name, given in self.options.items()
+            for value in (given if isinstance(given, list) else [given])
+            for word in (f"--{name.replace('_', '-')}", value)
+        )
 
     @property
     def can_be_undone(self) -> bool:
-        return self.state == self.State.DONE or (self.rows > 0 and self.state != self.State.UNDONE)
+        is_whole = self.state in (self.State.DONE, self.State.UNDOING)
+        return is_whole or (self.rows > 0 and self.state != self.State.UNDONE)
 
 
 class Fingerprints(models.Model):

@@ -15,7 +15,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import DatabaseError
 
 from sources.importing import run
-from sources.importing.files import Progress
+from sources.importing.files import Progress, unwatched
 from sources.importing.options import DATE_ORDERS, DECIMAL_MARKS, KINDS, CannotImport, Options
 from sources.importing.summary import Summary
 from sources.importing.undo import undo
@@ -95,7 +95,7 @@ def _system_user() -> str:
 @contextmanager
 def _progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield lambda step, done: None
+        yield unwatched
         return
     from rich import console, progress
 

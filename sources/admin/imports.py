@@ -1,0 +1,141 @@
+"""Uploading a file, seeing what it holds before it goes in, and taking an import back."""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.utils.translation import gettext_lazy as _
+
+from sources.admin.import_forms import OptionsForm, UploadForm
+from sources.models import Import
+from sources.rows import storable
+
+
+def _jobs() -> Any:
+    from sources.importing import jobs  # loads the importers, which other commands do not need
+
+    return jobs
+
+
+class ImportAdmin(admin.ModelAdmin):
+    list_display = ["id", "file_name", "kind", "state", "rows", "user", "created_at"]
+    list_display_links = ["id", "file_name"]
+    list_filter = ["kind", "state"]
+    ordering = ["-id"]
+    actions = None
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return super().has_view_permission(request) or self.has_add_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_undo_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("daytally_sources.undo_import")
+
+    def get_urls(self) -> list[URLPattern]:
+        pages = {"undo": self.undo_view, "rejected": self.rejected_view}
+        return [
+            path(
+                f"<int:number>/{name}/",
+                self.admin_site.admin_view(view),
+                name=f"daytally_sources_import_{name}",
+            )
+            for name, view in pages.items()
+        ] + super().get_urls()
+
+    def _page(self, request: HttpRequest, name: str, **context: Any) -> HttpResponse:
+        request.current_app = self.admin_site.name
+        context = {**self.admin_site.each_context(request), "opts": self.opts, **context}
+        return TemplateResponse(request, f"daytally/imports/{name}.html", context)
+
+    def _show(self, record: Import) -> HttpResponse:
+        name = f"{self.admin_site.name}:daytally_sources_import_change"
+        return redirect(reverse(name, args=[record.pk]))
+
+    def add_view(self, request: HttpRequest, *_args: Any, **_kwargs: Any) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+        if not form.is_valid():
+            return self._page(request, "upload", title=_("Import a file"), form=form)
+        file = form.cleaned_data["file"]
+        record = Import(
+            kind=form.cleaned_data["kind"],
+            file_name=storable(file.name),
+            options=form.options,
+            user=request.user.get_username(),
+        )
+        _jobs().upload(record, file)
+        self.log_addition(request, record, "Uploaded")
+        return self._show(record)
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, *_args: Any, **_kwargs: Any
+    ) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if not (record := self.get_object(request, object_id)):
+            raise Http404
+        is_waiting = record.state in (Import.State.CHECKED, Import.State.FAILED)
+        may_go_on = is_waiting and self.has_add_permission(request) and record.upload_parts.exists()
+        form = OptionsForm(
+            request.POST if "check" in request.POST else None, initial=record.options
+        )
+        if request.method == "POST":
+            if not self.has_add_permission(request):
+                raise PermissionDenied
+            if not may_go_on or not form.is_bound or form.is_valid():
+                if may_go_on:
+                    self._go_on(request, record, form)
+                return self._show(record)
+        paid = sorted(record.summary.get("paid", {}).items())
+        return self._page(
+            request,
+            "import",
+            title=_("Import %(record)s") % {"record": record},
+            record=record,
+            added=sorted(record.summary.get("added", {}).items(), reverse=True),
+            paid=[(currency, orders, Decimal(revenue)) for currency, (orders, revenue) in paid],
+            form=form if may_go_on else None,
+            may_undo=record.can_be_undone and self.has_undo_permission(request),
+        )
+
+    def _go_on(self, request: HttpRequest, record: Import, form: OptionsForm) -> None:
+        if form.is_bound:
+            record.options = form.options
+            _jobs().ask(record, Import.State.CHECKING)
+        elif "discard" in request.POST:
+            record.upload_parts.all().delete()
+        elif "import" in request.POST and record.state == Import.State.CHECKED:
+            self.log_change(request, record, "Imported")
+            _jobs().ask(record, Import.State.IMPORTING)
+
+    def undo_view(self, request: HttpRequest, number: int) -> HttpResponse:
+        if not self.has_undo_permission(request):
+            raise PermissionDenied
+        record = get_object_or_404(Import, pk=number)
+        if record.can_be_undone:
+            if request.method != "POST":
+                return self._page(request, "undo", title=_("Undo this import?"), record=record)
+            self.log_change(request, record, "Undone")
+            _jobs().ask(record, Import.State.UNDOING)
+        return self._show(record)
+
+    def rejected_view(self, request: HttpRequest, number: int) -> FileResponse:
+        # The lines are raw input, so those who may only see the list do not get them.
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        file = Path(get_object_or_404(Import, pk=number).summary.get("rejected_file", ""))
+        if not file.is_file():
+            raise Http404("The file of rejected lines is not on this node.")
+        return FileResponse(file.open("rb"), as_attachment=True)

@@ -1,0 +1,94 @@
+"""Checking, importing and undoing for the admin: small jobs at once, others by the scheduler."""
+
+import logging
+import tempfile
+from dataclasses import asdict
+from datetime import timedelta
+from pathlib import Path
+
+from django.core.files import File
+from django.db.models import Sum
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from sources.database import atomic
+from sources.importing import run
+from sources.importing.options import CannotImport
+from sources.importing.undo import undo
+from sources.models import Import, UploadPart
+
+PART_BYTES = 1_000_000
+SMALL_UPLOAD_BYTES = 500_000
+SMALL_UNDO_ROWS = 5_000
+# A job whose node has died is taken up again after this. Doing one twice adds nothing.
+LEASE = timedelta(minutes=5)
+UPLOADS_KEPT_FOR = timedelta(days=7)
+
+logger = logging.getLogger(__name__)
+
+
+def upload(record: Import, file: File) -> None:
+    """Saves a new import with its file, and has it checked."""
+    forgotten = UploadPart.objects.filter(
+        record__due_at=None, record__created_at__lt=timezone.now() - UPLOADS_KEPT_FOR
+    )
+    forgotten.delete()
+    with atomic():
+        record.state = Import.State.FAILED
+        record.save()
+        while content := file.read(PART_BYTES):
+            UploadPart.objects.create(record=record, content=content)
+    ask(record, Import.State.CHECKING)
+
+
+def ask(record: Import, state: Import.State) -> None:
+    """Starts the job that the state names. Of two requests at once, one wins."""
+    now = timezone.now()
+    unchanged = Import.objects.filter(pk=record.pk, state=record.state)
+    if not unchanged.update(state=state, due_at=now, error="", options=record.options):
+        return
+    record.refresh_from_db()
+    if state == Import.State.UNDOING:
+        is_small = record.rows <= SMALL_UNDO_ROWS
+    else:
+        size = record.upload_parts.aggregate(size=Sum(Length("content")))["size"] or 0
+        is_small = size <= SMALL_UPLOAD_BYTES
+    if is_small:
+        work_on(record)
+
+
+def work_on(record: Import) -> None:
+    this = Import.objects.filter(pk=record.pk)
+    if not this.filter(due_at=record.due_at).update(due_at=timezone.now() + LEASE):
+        return
+    still_asked = this.filter(state=record.state)
+    try:
+        if record.state == Import.State.UNDOING:
+            undo(record)
+        elif record.is_busy:
+            _read_upload(record)
+    except Exception as error:
+        if not isinstance(error, CannotImport):
+            logger.exception("Import %s failed", record.pk)
+        still_asked.update(state=Import.State.FAILED)
+        this.exclude(state=Import.State.UNDONE).update(error=str(error))
+    this.exclude(state__in=Import.BUSY).update(due_at=None)
+
+
+def _read_upload(record: Import) -> None:
+    this = Import.objects.filter(pk=record.pk, state=record.state)
+
+    def renew() -> None:
+        this.update(due_at=timezone.now() + LEASE)
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "upload")
+        with path.open("wb") as file:
+            for part in record.upload_parts.order_by("pk").values_list("pk", flat=True):
+                file.write(UploadPart.objects.get(pk=part).content)
+        if record.state == Import.State.CHECKING:
+            summary = run.preview(record, path, after_batch=renew)
+            this.update(state=Import.State.CHECKED, summary=asdict(summary))
+        else:
+            run.run(record, path, after_batch=renew)
+            record.upload_parts.all().delete()

@@ -1,0 +1,75 @@
+"""Recording history from a Django project. Each call joins the caller's transaction.
+
+Further keywords are the table's columns, and `item_code` may stand in for an item's id.
+"""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from django.http import HttpRequest
+
+from sources import catalog, visits
+from sources.addresses import page_url, referrer_url
+from sources.models import Cart, Order, OrderItem, PostView, Rating, UserAction
+from sources.rows import store, store_items
+
+
+def record_action(request: HttpRequest | None, action_type: str, **columns: Any) -> UserAction:
+    """The request gives the user, address, agent, URL and referrer, unless a keyword does."""
+    seen = {}
+    if request is not None:
+        seen = visits.visitor(request) | {
+            "user_id": visits.id_of(getattr(request, "user", None)),
+            "url": page_url(request.build_absolute_uri()),
+            "referrer": referrer_url(request.META.get("HTTP_REFERER")),
+        }
+    return store(UserAction, [{"action_type": action_type, **seen, **columns}])[0]
+
+
+def record_order(
+    order_id: object,
+    payment_status: str,
+    *,
+    amount: Decimal | int | str | None = None,
+    refunded_amount: Decimal | int | str | None = None,
+    **columns: Any,
+) -> Order:
+    """Records the order's whole new state."""
+    if isinstance(amount, float) or isinstance(refunded_amount, float):
+        raise TypeError("A float is not exact. Pass the amount as a Decimal or a string.")
+    state = {"payment_status": payment_status, "amount": amount, "refunded_amount": refunded_amount}
+    return store(Order, [{"order_id": order_id, **state, **columns}])[0]
+
+
+def record_order_item(order_item_id: int, payment_status: str, **columns: Any) -> OrderItem:
+    """Records the order item's whole new state."""
+    row = {"order_item_id": order_item_id, "payment_status": payment_status, **columns}
+    return store(OrderItem, [row])[0]
+
+
+def record_cart(cart_id: object, action: str, **columns: Any) -> Cart:
+    return store(Cart, [{"cart_id": cart_id, "action": action, **columns}])[0]
+
+
+def record_rating(rating_id: int, **columns: Any) -> Rating:
+    """Records the rating's whole new state."""
+    return store(Rating, [{"rating_id": rating_id, **columns}])[0]
+
+
+def record_post_view(
+    request: HttpRequest | None, post_id: int | None, term_ids: Iterable[int] | str, **columns: Any
+) -> PostView:
+    terms = term_ids if isinstance(term_ids, str) else ",".join(map(str, term_ids))
+    agent = None if request is None else visits.agent_of(request)
+    row = {"post_id": post_id, "term_ids": terms, "user_agent": agent, **columns}
+    return store(PostView, [row])[0]
+
+
+def record_item(
+    item_type: str, item_id: int | None = None, *, code: str | None = None, name: str = ""
+) -> None:
+    """Names an item in the catalog."""
+    if not catalog.clean_type(item_type) or not (item_id or code):
+        raise ValueError("An item needs a type of 1 to 64 characters, and an id or a code.")
+    store_items([{"item_type": item_type, "item_id": item_id, "code": code, "name": name}])

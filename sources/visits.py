@@ -1,0 +1,57 @@
+"""What a request says about its visitor, and the note that a site's views are recorded live."""
+
+from typing import Any
+
+from django.core import signing
+from django.http import HttpRequest
+from django.utils import timezone
+
+from sources import rates
+from sources.catalog import generated_id
+from sources.hosts import bare_host
+from sources.models import TrackedDay
+from sources.proxies import client_ip
+
+MAX_AGENT = 1024
+USER_TOKEN_SECONDS = 86_400
+
+
+def _signer() -> signing.TimestampSigner:
+    return signing.TimestampSigner(salt="daytally.user")
+
+
+def sign_user(user_id: int) -> str:
+    """What a page hands to the tracker, so that /collect believes the user's id for a day."""
+    return _signer().sign(str(int(user_id)))
+
+
+def signed_user(token: object) -> int | None:
+    if not isinstance(token, str) or not token.isascii():
+        return None
+    try:
+        return int(_signer().unsign(token, max_age=USER_TOKEN_SECONDS))
+    except signing.BadSignature:
+        return None
+
+
+def id_of(user: Any) -> int | None:
+    """History holds integers, so a key of another type, such as a UUID, becomes one."""
+    if not getattr(user, "is_authenticated", False):
+        return None
+    return user.pk if isinstance(user.pk, int) else generated_id("user", str(user.pk))
+
+
+def agent_of(request: HttpRequest) -> str:
+    """A request with no agent comes from a script. An empty agent would stand for a person."""
+    return str(request.META.get("HTTP_USER_AGENT", "")).strip()[:MAX_AGENT] or "-"
+
+
+def visitor(request: HttpRequest) -> dict[str, Any]:
+    return {"ip_address": client_ip(request), "user_agent": agent_of(request)}
+
+
+def note_tracked(url: str) -> None:
+    host = bare_host(url)
+    day = timezone.localdate(timezone=timezone.get_default_timezone())
+    if host and rates.count(f"tracked:{day}:{generated_id(host)}", seconds=60) == 1:
+        TrackedDay.objects.bulk_create([TrackedDay(host=host, day=day)], ignore_conflicts=True)
