@@ -8,7 +8,7 @@ import idna
 
 from sources import conf
 
-HOST = re.compile(r"[\w.:*-]{1,253}")
+HOST = re.compile(r"[^\s\x00-\x1f%]{1,253}")
 
 
 @lru_cache(maxsize=1024)

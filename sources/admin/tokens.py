@@ -30,7 +30,7 @@ class TokenAdmin(admin.ModelAdmin):
         else:
             obj.secret = tokens.issue(obj)
 
-    def response_add(self, request: HttpRequest, obj: Any, *_args: Any) -> HttpResponse:  # type: ignore[override]
+    def response_add(self, request: HttpRequest, obj: Any, *_args: Any) -> HttpResponse:
         """A page, not a message: messages pass through a cookie or the session table."""
         context = {
             **self.admin_site.each_context(request),
