@@ -57,7 +57,9 @@ class Clock:
         )
 
     def _day_read(self, key: object) -> date:
-        days = list(self._undated.items()) if isinstance(key, int) else []
+        if not isinstance(key, int):
+            return self._today
+        days = list(self._undated.items())  # a copy: a batch may be saved meanwhile
         return next((day for day, ids in days if key in ids), self._today)
 
     @cached_property

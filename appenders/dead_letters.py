@@ -16,8 +16,7 @@ def of(appender: str) -> QuerySet[DeadLetter]:
 
 
 def among(appender: str, keys: pl.Series) -> QuerySet[DeadLetter]:
-    column = DeadLetter._meta.get_field("row_key")
-    return of(appender).filter(sql.is_one_of(column, keys.cast(pl.String)))
+    return of(appender).filter(sql.is_one_of(DeadLetter, "row_key", keys.cast(pl.String)))
 
 
 def add(appender: str, reasons: Mapping[Any, str]) -> None:

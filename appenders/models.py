@@ -44,7 +44,7 @@ class Checkpoint(models.Model):
         permissions = [("operate_appenders", "Can start, stop and repair appenders")]
 
     def __str__(self) -> str:
-        return self.name
+        return str(self.name)
 
     @property
     def is_paused(self) -> bool:

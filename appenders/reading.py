@@ -47,7 +47,7 @@ def pages(appender: BaseAppender, token: Any) -> Generator[Batch, None, None]:
 def rows_with_keys(appender: BaseAppender, keys: pl.Series) -> Iterator[Rows]:
     """Those of the rows that exist, and that the appender's own way of reading gives."""
     if not appender.reads_its_own_way:
-        wanted = appender.history.filter(sql.is_one_of(appender.model._meta.pk, keys))
+        wanted = appender.history.filter(sql.is_one_of(appender.model, "pk", keys))
         yield Rows.of(appender.read(wanted.order_by("pk")))
     elif appender.has_marks:
         left = keys.sort()

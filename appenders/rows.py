@@ -1,6 +1,6 @@
 """Values read from history, as a list or as a frame, with the key of each."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,13 +40,13 @@ class Rows:
     def halves(self) -> tuple["Rows", "Rows"]:
         return self[: len(self) // 2], self[len(self) // 2 :]
 
-    def only(self, keys: Collection[Any] | pl.Series) -> "Rows":
+    def only(self, keys: Iterable[Any]) -> "Rows":
         return self._where(self._is_in(keys))
 
-    def without(self, keys: Collection[Any]) -> "Rows":
+    def without(self, keys: Iterable[Any]) -> "Rows":
         return self._where(~self._is_in(keys)) if keys else self
 
-    def _is_in(self, keys: Collection[Any] | pl.Series) -> pl.Series:
+    def _is_in(self, keys: Iterable[Any]) -> pl.Series:
         wanted = keys if isinstance(keys, pl.Series) else pl.Series(list(keys))
         return self.keys.is_in(wanted.cast(self.keys.dtype).implode())
 

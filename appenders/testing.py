@@ -38,7 +38,7 @@ def count(appender_class: type[BaseAppender], rows: Iterable[Model]) -> Counted:
     ledger = Ledger(stored_types=False, stored_days=False)
     values: Counter[str] = Counter()
     amounts: defaultdict[str, Decimal] = defaultdict(Decimal)
-    rejected = {}
+    rejected: dict[Any, str] = {}
     for found in rows_with_keys(appender, pl.Series(keys)):
         tally = tallier.tally(Batch(found))
         rejected |= tally.rejected

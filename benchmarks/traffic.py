@@ -201,7 +201,13 @@ def _post_views(rng: random.Random, _rows: int) -> Iterator[Row]:
         }
 
 
+def _signups(rng: random.Random, rows: int) -> Iterator[Row]:
+    for number in range(rows):
+        yield {"email": f"person{number}@example.com", "plan": rng.choice(["free", "pro", "team"])}
+
+
 _MAKERS = {
+    "signups": _signups,
     "actions": _visits,
     "strangers": _strangers,
     "orders": _orders,

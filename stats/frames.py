@@ -24,7 +24,7 @@ _TIME_FORMATS = [
 ]
 
 
-def dtype_of(field: models.Field) -> pl.DataType:
+def dtype_of(field: object) -> pl.DataType:
     if isinstance(field, models.ForeignKey):
         return dtype_of(field.target_field)
     if isinstance(field, models.DecimalField):

@@ -68,9 +68,10 @@ def as_text(field: Field, connection: BaseDatabaseWrapper) -> RawSQL:
     return RawSQL(f"CAST({column} AS TEXT)", [])
 
 
-def is_one_of(field: Field, values: pl.Series) -> RawSQL:
+def is_one_of(model: type[Model], name: str, values: pl.Series) -> RawSQL:
     """`field IN values`, without the ORM's cost for each of many thousand values."""
-    connection = connection_of(field.model)
+    connection = connection_of(model)
+    field: Any = model._meta.pk if name == "pk" else model._meta.get_field(name)
     column = _column(field, connection)
     if connection.vendor == "mysql":
         listed = values.to_frame("value").select(_literal("value", values.dtype).str.join(","))
@@ -210,8 +211,9 @@ def _column(field: Field, connection: BaseDatabaseWrapper) -> str:
 def _literal(name: str, dtype: pl.DataType) -> pl.Expr:
     """A MySQL literal. Text is spelled in hex, so that no character in it can mean anything."""
     if dtype.is_integer():
-        return pl.col(name).cast(pl.String)
-    return pl.format("_utf8mb4 x'{}'", pl.col(name).cast(pl.String).str.encode("hex"))
+        return pl.col(name).cast(pl.String).fill_null("NULL")
+    text = pl.col(name).cast(pl.String).str.encode("hex")
+    return pl.format("_utf8mb4 x'{}'", text).fill_null("NULL")
 
 
 def _tuples(rows: pl.DataFrame) -> str:

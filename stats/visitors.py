@@ -110,7 +110,7 @@ class Visitors:
     def _look_up(self, digests: list[int]) -> dict[int, int]:
         found: dict[int, int] = {}
         for part in pl.DataFrame({"digest": digests}).sort("digest").iter_slices(_LOOKUP_SIZE):
-            stored = Visitor.objects.filter(sql.is_one_of(Visitor._meta.pk, part["digest"]))
+            stored = Visitor.objects.filter(sql.is_one_of(Visitor, "pk", part["digest"]))
             found.update(stored.values_list("digest", "number"))
         return found
 

@@ -103,7 +103,7 @@ def press(
 def log_press(request: HttpRequest, action: str, appender: BaseAppender) -> None:
     logger.info("%r pressed %s on %s", request.user.get_username(), action, appender.name)
     LogEntry.objects.create(
-        user_id=request.user.pk,
+        user_id=request.user.pk,  # type: ignore[misc]
         content_type_id=ContentType.objects.get_for_model(Checkpoint).pk,
         object_id=appender.name,
         object_repr=appender.name,

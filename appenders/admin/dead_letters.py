@@ -23,7 +23,7 @@ _SECRET = re.compile("password|secret|token", re.IGNORECASE)
 class DeadLetterAdmin(admin.ModelAdmin):
     list_display = ["row_key", "appender", "reason", "created_at"]
     list_filter = ["appender"]
-    fields = readonly_fields = ["appender", "row_key", "reason", "created_at", "history_row"]
+    fields = readonly_fields = ("appender", "row_key", "reason", "created_at", "history_row")
     actions = ["retry"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -1,0 +1,49 @@
+"""Prints each figure beside its baseline from the same run."""
+
+import argparse
+import os
+import platform
+from importlib import import_module
+
+from benchmarks.harness import SQLITE, Bench
+
+TOPICS = ["counting", "scaling", "ingestion", "pages", "latency"]
+LOCAL_MARIADB = "mysql://root@127.0.0.1:3306"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("topics", nargs="*", metavar="TOPIC", help=f"some of {', '.join(TOPICS)}")
+    parser.add_argument("--rows", type=int, action="append", help="default: 100000 and 1000000")
+    parser.add_argument(
+        "--database",
+        action="append",
+        help=f"sqlite, or a server's URL; default: sqlite and {LOCAL_MARIADB}",
+    )
+    options = parser.parse_args()
+    if unknown := set(options.topics) - set(TOPICS):
+        parser.error(f"no such topic: {', '.join(unknown)}")
+    print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for server in options.database or [SQLITE, LOCAL_MARIADB]:
+        if reason := _unreachable(Bench(server, 0)):
+            print(f"\nNot measured: the server does not answer ({reason}). See --database.")
+            continue
+        for rows in options.rows or [100_000, 1_000_000]:
+            bench = Bench(server, rows)
+            for topic in options.topics or TOPICS:
+                print(f"\n{topic}: {bench.vendor}, {rows:,} rows", flush=True)
+                for figure in import_module(f"benchmarks.{topic}").measure(bench):
+                    print(figure, flush=True)
+
+
+def _unreachable(bench: Bench) -> Exception | None:
+    try:
+        if bench.server != SQLITE:
+            bench.connect().close()
+    except Exception as error:  # each driver has errors of its own, and may be missing
+        return error
+    return None
+
+
+if __name__ == "__main__":
+    main()

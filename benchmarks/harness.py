@@ -1,0 +1,141 @@
+"""Scratch installations, timed commands, and figures beside their baselines."""
+
+import os
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+ROOT = Path(__file__).resolve().parent.parent
+SQLITE = "sqlite"
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str
+    baseline_name: str
+    baseline: float
+    #: The least ratio that meets the target, if there is one.
+    target: float | None = None
+    #: For times and sizes: the ratio is then baseline / value.
+    lower_is_better: bool = False
+
+    @property
+    def ratio(self) -> float:
+        return self.baseline / self.value if self.lower_is_better else self.value / self.baseline
+
+    def __str__(self) -> str:
+        verdict = ""
+        if self.target is not None:
+            verdict = f"target {self.target:g}x " + (
+                "met" if self.ratio >= self.target else "MISSED"
+            )
+        return (
+            f"{self.name:<44}{_number(self.value):>10} {self.unit:<9}"
+            f"{self.baseline_name:<24}{_number(self.baseline):>10}{self.ratio:>8.2f}x  {verdict}"
+        )
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    peak_megabytes: float
+    output: str
+
+
+@dataclass(frozen=True)
+class Site:
+    """A migrated database and a data folder. Its commands run in processes of their own."""
+
+    folder: Path
+    env: dict[str, str]
+
+    def manage(self, *words: object, **env: str) -> Timing:
+        return self.python(ROOT / "manage.py", *words, **env)
+
+    def call(self, function: str, *arguments: object, **env: str) -> Timing:
+        """Runs `module.function(*arguments)` with Django set up, and prints what it returns."""
+        module, _, name = function.rpartition(".")
+        program = f"import django; django.setup(); from {module} import {name}; print({name}(*{arguments!r}))"
+        return self.python("-c", program, **env)
+
+    def load(self, kind: str, rows: int, days: int = 90) -> None:
+        self.call("benchmarks.loading.load", kind, rows, days)
+
+    def python(self, *words: object, **env: str) -> Timing:
+        with TemporaryFile("w+") as output:
+            began = time.perf_counter()
+            command = [sys.executable, *map(str, words)]
+            process = subprocess.Popen(command, cwd=ROOT, env=self.env | env, stdout=output)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - began
+            process.returncode = os.waitstatus_to_exitcode(status)
+            output.seek(0)
+            printed = output.read()
+        if process.returncode:
+            raise RuntimeError(f"{command} exited with {process.returncode}:\n{printed[-2000:]}")
+        return Timing(
+            seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), printed
+        )
+
+
+@dataclass(frozen=True)
+class Bench:
+    #: "sqlite", or the URL of a server on which scratch databases may be made.
+    server: str
+    rows: int
+
+    @property
+    def vendor(self) -> str:
+        return self.server.partition(":")[0]
+
+    @contextmanager
+    def site(self) -> Iterator[Site]:
+        with TemporaryDirectory(prefix="daytally-bench-") as folder, self._database(folder) as url:
+            env = os.environ | {
+                "DATABASE_URL": url,
+                "DAYTALLY_DATA_DIR": folder,
+                "DAYTALLY_ENV_FILE": os.devnull,
+                "DJANGO_SETTINGS_MODULE": "config.settings",
+                "PYTHONDONTWRITEBYTECODE": "",  # an installation does not compile at each start
+            }
+            site = Site(Path(folder), env)
+            site.manage("migrate", "--verbosity=0")
+            yield site
+
+    def connect(self) -> Any:
+        url = urlsplit(self.server)
+        if self.vendor != "mysql":
+            import psycopg
+
+            return psycopg.connect(url._replace(path="/postgres").geturl(), autocommit=True)
+        import MySQLdb
+
+        login = {"user": unquote(url.username or ""), "password": unquote(url.password or "")}
+        return MySQLdb.connect(host=url.hostname, port=url.port or 3306, **login)
+
+    @contextmanager
+    def _database(self, folder: str) -> Iterator[str]:
+        if self.server == SQLITE:
+            yield f"sqlite:///{folder}/bench.sqlite3"
+            return
+        name = f"daytally_bench_{secrets.token_hex(4)}"
+        with closing(self.connect()) as server:
+            server.cursor().execute(f"CREATE DATABASE {name}")
+            try:
+                yield urlsplit(self.server)._replace(path=f"/{name}").geturl()
+            finally:
+                server.cursor().execute(f"DROP DATABASE {name}")
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,0 +1,30 @@
+"""Fills a history table with generated rows."""
+
+from itertools import islice
+
+import polars as pl
+from django.db import connection, transaction
+
+from benchmarks.traffic import history
+from sources.models import HISTORY_KINDS, UserAction
+from stats import sql
+
+
+def load(kind: str, rows: int, days: int) -> None:
+    model = _model(kind)
+    generated = history(kind, rows, days)
+    while batch := list(islice(generated, 50_000)):
+        frame = pl.DataFrame(batch, infer_schema_length=None)
+        frame = frame.with_columns(pl.col("issue_date").dt.strftime("%Y-%m-%d %H:%M:%S%.6f"))
+        with transaction.atomic():
+            sql.insert(model, frame.cast({pl.Null: pl.Int64}))
+
+
+def _model(kind: str) -> type:
+    if kind != "signups":
+        return HISTORY_KINDS.get(kind, UserAction)
+    from benchmarks.app.models import Signup
+
+    with connection.schema_editor() as editor:
+        editor.create_model(Signup)
+    return Signup
