@@ -3,6 +3,7 @@
 from abc import ABC
 from collections.abc import Iterator
 from functools import partial
+from itertools import accumulate
 
 import polars as pl
 from django.db import models
@@ -22,7 +23,12 @@ from sources.models.history import REQUIRED_COLUMNS
 SPECIAL_CELLS = {
     "order_id": Cell.KEY,
     "cart_id": Cell.KEY,
-    "currency": Cell.KEY,
+    "currency": Cell.CODE,
+    "action_type": Cell.CODE,
+    "payment_status": Cell.CODE,
+    "action": Cell.CODE,
+    "status": Cell.CODE,
+    "item_type": Cell.CODE,
     "term_ids": Cell.KEY,
     "action_time": Cell.MEASURE,
     "scroll_depth": Cell.MEASURE,
@@ -117,8 +123,8 @@ class HistoryImporter(RowImporter):
             hashes = fingerprint(self._identities(rows))
             # Equal rows without a time are common, so such a row is known by all those before it.
             if len(undated := rows["time"].is_null().arg_true()):
-                sums = (hashes.gather(undated).cast(pl.Int128).cum_sum() + undated_so_far) % 2**63
-                hashes.scatter(undated, sums.cast(pl.UInt64))
+                _, *sums = accumulate(hashes.gather(undated), initial=undated_so_far)
+                hashes.scatter(undated, pl.Series([n % 2**64 for n in sums], dtype=pl.UInt64))
                 undated_so_far = sums[-1]
             batch.rows = rows.with_columns(hashes)
             yield self.in_period(batch)

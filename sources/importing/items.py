@@ -13,7 +13,7 @@ from sources.importing.table import Cell, because
 from sources.models import Import, Item
 from sources.models.catalog import MAX_ITEM_TYPE
 
-CELLS = {"item_type": Cell.TEXT, "item_id": Cell.INTEGER, "code": Cell.KEY, "name": Cell.TEXT}
+CELLS = {"item_type": Cell.CODE, "item_id": Cell.INTEGER, "code": Cell.KEY, "name": Cell.NAME}
 SPELLINGS = {
     "item_type": ["item_type", "type"],
     "item_id": ["item_id"],
@@ -34,7 +34,7 @@ class ItemImporter(Importer):
         for frame in self._table.frames():
             frame = self._table.completed(frame).with_columns(
                 pl.col("item_type").str.to_lowercase(),
-                pl.col("name").str.normalize("NFC").fill_null(""),
+                pl.col("name").fill_null(""),
             )
             type_length = pl.col("item_type").str.len_chars().fill_null(0)
             for condition, reason in [

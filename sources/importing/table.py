@@ -22,6 +22,8 @@ TOTALS_ROW = r'(?i)^[\s",;|]*(?:grand )?totals?:?["]?[,;|\t][-0-9\s",;.|]*$'
 
 class Cell(Enum):
     TEXT = auto()
+    NAME = auto()
+    CODE = auto()  # a keyword, such as a status
     KEY = auto()  # text that a spreadsheet may have taken for a number
     INTEGER = auto()
     MEASURE = auto()  # an integer that may be rounded
@@ -29,6 +31,7 @@ class Cell(Enum):
     TIME = auto()
 
 
+TEXTS = (Cell.TEXT, Cell.NAME, Cell.CODE, Cell.KEY)
 EXPECTED = {
     Cell.KEY: "usable: a spreadsheet has cut its digits",
     Cell.INTEGER: "a whole number",
@@ -94,7 +97,7 @@ class Table:
         )
         for frame in self._text_frames():
             for column in self.columns:
-                if types[column] not in (Cell.TEXT, Cell.KEY):
+                if types[column] not in TEXTS:
                     convention = order if types[column] is Cell.TIME else mark
                     convention.watch(frame[column], frame["line"])
             self.rows += frame.height
@@ -130,7 +133,7 @@ class Table:
         )
 
     def _trimmed(self, column: str) -> pl.Expr:
-        empty = {Cell.TEXT: NO_TEXT, Cell.KEY: NO_TEXT, Cell.TIME: NO_TIME}
+        empty = {**dict.fromkeys(TEXTS, NO_TEXT), Cell.TIME: NO_TIME}
         cell = pl.col(column).str.strip_chars()
         return pl.when(~cell.is_in(empty.get(self._types[column], NO_VALUE))).then(cell)
 
@@ -145,7 +148,7 @@ class Table:
                         values.alias(column),
                         reason=because(
                             pl.col(column).is_not_null() & values.is_null(),
-                            complaint + pl.lit(f"' is not {EXPECTED[cell]}"),
+                            complaint + pl.lit(f"' is not {EXPECTED.get(cell)}"),
                         ),
                     )
             done += frame.height
@@ -164,6 +167,10 @@ class Table:
         mark = self.decimal or "point"
         if cell is Cell.TEXT:
             return cells
+        if cell is Cell.NAME:
+            return cells.str.normalize("NFC").str.replace_all(r"\s", " ")
+        if cell is Cell.CODE:
+            return cells.str.normalize("NFKC").str.replace(r"(?:([0-9])[.,]0|(\w)\.)$", "${1}${2}")
         if cell is Cell.TIME:
             return times.read(cells, self.date_order, self._options.zone)
         if cell is Cell.NUMBER:

@@ -20,6 +20,9 @@ from sources.models import Import, Item, Order, OrderItem
 
 LINES_PER_PILE = 25_000
 REJECTED_PILE = -1
+GROUPED_DIGITS = (
+    r"^[1-9][0-9]{0,2}(?:[,.\s][0-9]{3})+$"  # an order number that a spreadsheet formatted
+)
 MAX_FIGURE = 10**13  # times any quantity below it, this stays within the decimal type
 
 
@@ -35,7 +38,7 @@ class SalesImporter(Importer):
         self._packed = [column for column in table.columns if column.startswith("products")]
         self._require_columns(table)
         self.notes.append(f"Read as {self._layout.name}.")
-        self.load(table, CELLS | dict.fromkeys(self._packed, Cell.TEXT))
+        self.load(table, CELLS | dict.fromkeys(self._packed, Cell.NAME))
         self._has_status = "payment_status" in table.columns
         self._statuses = self._layout.status_map() | self._given_statuses()
         self._products: set[catalog.Code] = set()
@@ -83,8 +86,13 @@ class SalesImporter(Importer):
     def _judged(self, lines: pl.DataFrame, table: Table) -> pl.DataFrame:
         if self._packed:
             lines = unpacked(lines, self._packed)
-        name = pl.col("name").str.normalize("NFC").str.replace_all(r"\s", " ")
-        lines = lines.with_columns(name=name, item_code=pl.coalesce("item_code", name))
+        order_id = pl.col("order_id")
+        lines = lines.with_columns(
+            item_code=pl.coalesce("item_code", "name"),
+            order_id=pl.when(order_id.str.contains(GROUPED_DIGITS))
+            .then(order_id.str.replace_all("[^0-9]", ""))
+            .otherwise(order_id),
+        )
         figures = pl.col("quantity", "unit_price", "line_total", *ORDER_AMOUNTS)
         is_product = pl.col("item_code").is_not_null()
         is_priced_by_line = not table.columns.keys() & {"amount", "subtotal", "total"}

@@ -1,0 +1,130 @@
+import re
+
+import pytest
+from django.contrib.auth.models import Permission
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from sources import background, tokens
+from sources.models import HISTORY_KINDS, Import, Item, Order, Token, UploadPart, UserAction
+from tests.counting import count_all, figures
+
+pytestmark = pytest.mark.django_db
+APP = "/admin/daytally_sources"
+SALES = b"Order,Date,SKU,Qty,Price\n1,01/02/2025,A,2,1000.5\n<b>,x,A,1,1\n"
+
+
+def upload(client, **options):
+    form = {"file": SimpleUploadedFile("<i>.csv", SALES), "kind": "sales", **options}
+    return client.post(f"{APP}/import/add/", form).url
+
+
+@pytest.fixture
+def staff(client, django_user_model):
+    user = django_user_model.objects.create_user("staff", is_staff=True)
+    client.force_login(user)
+
+    def allowed_to(*names):
+        own = Permission.objects.filter(content_type__app_label="daytally_sources")
+        user.user_permissions.set(own.filter(codename__in=names))
+        return client
+
+    return allowed_to
+
+
+def test_an_upload_shows_its_totals_then_goes_in_and_can_be_undone(transactional_db, admin_client):
+    page = upload(admin_client, currency="USD")
+    assert "--date-order dmy" in admin_client.get(page).text
+    admin_client.post(page, {"check": "1", "currency": "USD", "date_order": "dmy"})
+    preview = admin_client.get(page).text
+    assert all(part in preview for part in ("2025-02-01", "2,001.00", "Line 3", "&lt;i&gt;.csv"))
+    assert not Order.objects.exists()
+
+    for _ in range(2):
+        admin_client.post(page, {"import": "1"})
+    record = Import.objects.get()
+    assert (record.state, record.user, record.rows, record.due_at) == ("done", "admin", 2, None)
+    assert not UploadPart.objects.exists()
+    rejected = admin_client.get(f"{APP}/import/{record.pk}/rejected/")
+    assert b"<b>,x" in b"".join(rejected.streaming_content)
+    count_all()
+    assert figures()["2025-02-01 / order_revenue / USD"] == (1, 2001)
+
+    assert "Yes, undo it" in admin_client.get(f"{APP}/import/{record.pk}/undo/").text
+    assert Order.objects.exists()
+    admin_client.post(f"{APP}/import/{record.pk}/undo/")
+    assert (figures(), Order.objects.count(), Import.objects.get().state) == ({}, 0, "undone")
+
+
+def test_large_jobs_wait_for_the_scheduler(transactional_db, admin_client, monkeypatch):
+    for limit in ("SMALL_UPLOAD_BYTES", "SMALL_UNDO_ROWS"):
+        monkeypatch.setattr(f"sources.importing.jobs.{limit}", 1)
+    monkeypatch.setattr("sources.importing.jobs.PART_BYTES", 7)
+
+    def finish(state):
+        assert background.has_waiting_work()
+        assert 'http-equiv="refresh"' in admin_client.get(page).text
+        background.run_waiting_work()
+        assert not background.has_waiting_work()
+        assert Import.objects.get().state == state
+
+    page = upload(admin_client, currency="USD", date_order="mdy")
+    finish("checked")
+    admin_client.post(page, {"import": "1"})
+    finish("done")
+    assert Order.objects.get().amount == 2001
+    admin_client.post(page.replace("change", "undo"))
+    finish("undone")
+
+
+def test_a_wrong_option_is_shown_on_the_form(admin_client):
+    form = {"file": SimpleUploadedFile("a.csv", SALES), "kind": "sales", "time_zone": "Mars"}
+    assert "no time zone" in admin_client.post(f"{APP}/import/add/", form).text
+    assert not Import.objects.exists()
+
+
+def test_seeing_uploading_and_undoing_are_separate_permissions(staff):
+    page = upload(staff("add_import"), currency="USD", date_order="dmy")
+    assert staff().get(page).status_code == 403
+    viewer = staff("view_import")
+    assert viewer.get(page).status_code == 200
+    for address in (page, page.replace("change", "undo"), f"{APP}/import/add/"):
+        assert viewer.post(address, {"import": "1"}).status_code == 403
+    assert viewer.get(page.replace("change", "rejected")).status_code == 403
+    assert not Order.objects.exists()
+
+
+def test_a_token_is_shown_once_stored_hashed_and_revoked(admin_client):
+    page = admin_client.post(f"{APP}/token/add/", {"name": "shop", "scope": "write"}).text
+    secret = re.search(r'value="(dt_[^"]+)"', page)[1]
+    token = tokens.authenticate(secret, "write")
+    assert not tokens.authenticate(secret, "read")
+    assert secret not in str(Token.objects.values().get())
+    assert secret not in admin_client.get(f"{APP}/token/{token.pk}/change/").text
+    admin_client.post(f"{APP}/token/", {"action": "revoke", "_selected_action": token.pk})
+    assert not tokens.authenticate(secret, "write")
+
+
+@pytest.mark.parametrize("model", [*HISTORY_KINDS.values(), Item])
+def test_each_table_is_read_only_behind_its_own_permission(staff, model):
+    row = model.objects.create(**({"item_type": "a", "item_id": 1} if model is Item else {}))
+    name = model._meta.model_name
+    assert staff("view_import").get(f"{APP}/{name}/").status_code == 403
+    viewer = staff(f"view_{name}")
+    for page in ("", f"?q={row.pk}", "?q=x", f"?q={'9' * 19}", f"{row.pk}/change/"):
+        assert viewer.get(f"{APP}/{name}/{page}").status_code == 200
+    for page in ("add/", f"{row.pk}/change/", f"{row.pk}/delete/"):
+        assert viewer.post(f"{APP}/{name}/{page}").status_code == 403
+
+
+def test_history_is_paged_by_id_and_never_counted(admin_client):
+    UserAction.objects.bulk_create(UserAction(url=f"<{number}>") for number in range(150))
+    with CaptureQueriesContext(connection) as queries:
+        newest = admin_client.get(f"{APP}/useraction/").text
+    reads = [query["sql"] for query in queries if "user_action_history" in query["sql"]]
+    assert reads
+    assert all("LIMIT" in sql and "COUNT" not in sql for sql in reads)
+    older = admin_client.get(f"{APP}/useraction/" + re.search(r"\?id__lt=\d+", newest)[0]).text
+    shown = re.findall(r"&lt;(\d+)&gt;", newest + older)
+    assert shown == [str(number) for number in reversed(range(150))]
