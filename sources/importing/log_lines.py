@@ -15,7 +15,7 @@ ESCAPED_QUOTES = {r"\\": r"\x5c", r"\"": r"\x22", ' "" [': " - ["}
 HEAD = r"^\S+ \S+ .+ \[[0-9]{2}/[A-Za-z]{3}/[0-9]{4}(?::[0-9]{2}){3} [-+][0-9]{4}\] $"
 TIME_WIDTH = len("[17/May/2015:10:05:03 +0000] ")
 ADDRESSES = r"[^\s,]+(?:, ?[^\s,]+)*"
-STARTS_WITH_HOST = rf"^[^\s,]+ (?:- |[^\s,-]{ADDRESSES} )\S+ \S+ \[|^[^\s,]+ [^\s-]\S* - "
+STARTS_WITH_HOST = rf"^[^\s,]+ [^\s,-]{ADDRESSES} (?:- [^\[]|\S+ \S+ \[)"
 PAGE = r"(?i)(?:/[^./]*|\.(?:x?html|htm|php|aspx?|jsp))$"
 ESCAPE = re.compile(rb"\\x([0-9a-fA-F]{2})")
 

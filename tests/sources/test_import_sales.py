@@ -161,7 +161,7 @@ WEEKS = [
 ]
 
 
-@pytest.mark.parametrize("weeks", permutations(WEEKS))
+@pytest.mark.parametrize("weeks", list(permutations(WEEKS)))
 def test_overlapping_exports_give_the_same_figures_in_any_order(transactional_db, load, weeks):
     for week in weeks:
         load("sales", SHOPIFY + week)
