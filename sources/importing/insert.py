@@ -58,7 +58,9 @@ def _mysql_literals(column: pl.Series) -> pl.Series:
 
 def _mysql(cursor: Any, target: str, rows: pl.DataFrame) -> None:
     # The driver's executemany escapes value by value, which takes longer than the server does.
-    literals = pl.DataFrame([_mysql_literals(column) for column in _times_as_text(rows)])
+    literals = pl.DataFrame(
+        {column.name: _mysql_literals(column) for column in _times_as_text(rows)}
+    )
     values = literals.select(row=pl.concat_str(pl.all(), separator=","))
     statement = (pl.col("row").str.len_bytes().cum_sum() // STATEMENT_BYTES).alias("statement")
     joined = values.group_by(statement, maintain_order=True).agg(pl.col("row").str.join("),("))

@@ -4,6 +4,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from django.db import connections
 from playwright.sync_api import sync_playwright
 
 from sources.models import UserAction
@@ -52,6 +53,7 @@ def page(transactional_db, settings, monkeypatch):
         )
         yield browser.new_context(viewport={"width": 800, "height": 500}).new_page()
         browser.close()
+        connections.close_all()  # inside that loop, Django opened connections of their own
 
 
 def sent(action_type, count, **columns):
