@@ -2,7 +2,10 @@
 
 from django.urls import include, path
 
+from dashboard.api import api
+
 urlpatterns = [
+    path("api/", api.urls),
     path("", include("sources.urls")),
     path("", include("appenders.urls")),
 ]

@@ -1,0 +1,39 @@
+"""How many people are on the site now: the one figure that is read from history."""
+
+from datetime import UTC, datetime, timedelta
+
+from django.db.models import Q, QuerySet
+
+from appenders.normalize.agent import parse_agent
+from appenders.normalize.ip import canonical_ip
+from sources.models import UserAction
+from stats.frames import read_frame
+
+WINDOW = timedelta(minutes=5)
+# History has no index on time, so the newest rows are searched, in widening steps.
+_NEWEST_ROWS = (2_000, 20_000, 200_000)
+
+
+def active_now() -> int:
+    since = datetime.now(UTC) - WINDOW
+    recent = _newest_rows(since).filter(
+        Q(issue_date__gte=since) | Q(issue_date=None), created_at__gte=since, action_type__gt=""
+    )
+    actors = read_frame(recent.distinct(), ["user_id", "ip_address", "user_agent"])
+    people = {
+        user if user and user > 0 else canonical_ip(address)
+        for user, address, agent in actors.iter_rows()
+        if not parse_agent(agent).is_bot
+    }
+    return len(people - {None})
+
+
+def _newest_rows(since: datetime) -> QuerySet[UserAction]:
+    history = UserAction.objects.all()
+    for depth in _NEWEST_ROWS:
+        edge = history.order_by("-pk").values_list("pk", flat=True)[depth : depth + 1].first()
+        if edge is None:
+            return history
+        if history.filter(pk=edge, created_at__lt=since).exists():
+            break
+    return history.filter(pk__gt=edge)

@@ -1,0 +1,1 @@
+"""A made-up shop, for trying Daytally. The `demo` command runs this package."""

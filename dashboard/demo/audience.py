@@ -1,0 +1,54 @@
+"""Who visits the made-up shop, and by which way. Each entry has its weight."""
+
+_WEBKIT = "AppleWebKit/537.36 (KHTML, like Gecko)"
+_WINDOWS = f"Mozilla/5.0 (Windows NT 10.0; Win64; x64) {_WEBKIT}"
+_MAC = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7)"
+_ANDROID = f"Mozilla/5.0 (Linux; Android 14; SM-A556E) {_WEBKIT}"
+_APPLE = "like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko)"
+_IPHONE = f"Mozilla/5.0 (iPhone; CPU iPhone OS 18_5 {_APPLE}"
+
+AGENTS = {
+    f"{_WINDOWS} Chrome/140.0.0.0 Safari/537.36": 14,
+    f"{_WINDOWS} Chrome/139.0.0.0 Safari/537.36": 5,
+    f"{_WINDOWS} Chrome/140.0.0.0 Safari/537.36 Edg/140.0.0.0": 5,
+    f"{_WINDOWS} coc_coc_browser/138.0.0 Chrome/132.0.0.0 Safari/537.36": 3,
+    f"{_MAC} {_WEBKIT} Chrome/140.0.0.0 Safari/537.36": 6,
+    f"{_MAC} AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.5 Safari/605.1.15": 5,
+    "Mozilla/5.0 (X11; Linux x86_64; rv:142.0) Gecko/20100101 Firefox/142.0": 3,
+    f"{_ANDROID} Chrome/140.0.0.0 Mobile Safari/537.36": 19,
+    f"{_ANDROID} SamsungBrowser/28.0 Chrome/130.0.0.0 Mobile Safari/537.36": 3,
+    f"{_ANDROID} Version/4.0 Chrome/140.0.0.0 Mobile Safari/537.36 [FB_IAB/FB4A;FBAV/520.0;]": 5,
+    f"{_IPHONE} Version/18.5 Mobile/15E148 Safari/604.1": 21,
+    f"{_IPHONE} Mobile/15E148 Instagram 390.0.0 (iPhone15,3; iOS 18_5; en_US)": 4,
+    f"{_IPHONE} Mobile/15E148 Zalo iOS/640 ZaloTheme/light ZaloLanguage/vn": 3,
+    f"Mozilla/5.0 (iPad; CPU OS 17_6 {_APPLE} Version/17.6 Mobile/15E148 Safari/604.1": 4,
+}
+BOTS = {
+    "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)": 5,
+    "Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)": 2,
+    "curl/8.5.0": 1,
+}
+NEWSLETTER = ("", "?utm_source=newsletter&utm_medium=email&utm_campaign=fresh-roast")
+#: A referrer and the query of the landing page.
+ARRIVALS = {
+    ("", ""): 24,
+    ("https://www.google.com/", ""): 30,
+    ("https://www.bing.com/", ""): 3,
+    ("https://coccoc.com/", ""): 2,
+    ("https://duckduckgo.com/", ""): 1.5,
+    ("https://l.facebook.com/", ""): 8,
+    ("https://l.instagram.com/", ""): 5,
+    ("https://www.youtube.com/", ""): 2,
+    ("https://www.reddit.com/", ""): 2,
+    ("https://chatgpt.com/", ""): 3,
+    ("https://brew-notes.example/best-grinders", ""): 2.5,
+    ("https://hanoi-food.example/coffee", ""): 1.5,
+    ("https://www.google.com/", "?gclid=demo&utm_campaign=brewing-gear"): 6,
+    ("", "?utm_source=facebook&utm_medium=paid_social&utm_campaign=tasting-box"): 3,
+    ("", "?utm_source=zalo&utm_campaign=gift-ideas"): 1.5,
+    NEWSLETTER: 3,
+}
+#: Visits in each hour of the day.
+HOURS = dict(enumerate([4, 4, 4, 4, 4, 5, 6, 8, 9, 9, 8, 8, 9, 9, 8, 7, 7, 7, 8, 9, 9, 8, 6, 5]))
+#: From Monday to Sunday.
+WEEKDAYS = [1.0, 1.08, 1.04, 1.0, 0.93, 0.78, 0.86]

@@ -1,0 +1,56 @@
+"""The statistics that the registered appenders declare, and the days that they have figures for."""
+
+from datetime import date, datetime
+from functools import cached_property
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from appenders.registry import all_appenders
+from stats.declarations import Scope, Statistic
+from stats.queries.coverage import Key, coverage, span
+from stats.queries.periods import Period
+
+
+class BadQuestion(ValueError):
+    """A parameter that cannot be answered. The message is for the person who asked."""
+
+
+class UnknownStatistic(BadQuestion):
+    pass
+
+
+def today() -> date:
+    """In the zone that days are counted in, whichever zone the request has activated."""
+    return datetime.now(timezone.get_default_timezone()).date()
+
+
+class Inventory:
+    def __init__(self) -> None:
+        self.owners: dict[Key, str] = {}
+        self.statistics: dict[str, Statistic] = {}
+        for appender in all_appenders():
+            for statistic in appender.declarations:
+                self.statistics.setdefault(statistic.name, statistic)
+                self.owners |= {(s, statistic.name): appender.name for s in statistic.scopes}
+
+    @cached_property
+    def coverage(self) -> dict[Key, Period]:
+        return coverage(list(self.owners))
+
+    @cached_property
+    def span(self) -> Period | None:
+        return span(self.coverage.values())
+
+    def statistic(self, name: str) -> Statistic:
+        if name not in self.statistics:
+            raise UnknownStatistic(
+                _("There is no statistic “%(name)s”. There are: %(names)s.")
+                % {"name": name, "names": ", ".join(sorted(self.statistics))}
+            )
+        return self.statistics[name]
+
+    def scopes(self, name: str) -> list[Scope]:
+        """The tables that hold the statistic or, while it is empty, those that could."""
+        declared = [scope for scope in Scope if (scope, name) in self.owners]
+        return [scope for scope in declared if (scope, name) in self.coverage] or declared

@@ -1,0 +1,24 @@
+"""Names items from the catalog."""
+
+import polars as pl
+
+from sources.models import Item
+from stats import sql
+from stats.frames import read_frame
+from stats.queries.rankings import ITEM_KEY
+
+
+def named(items: pl.DataFrame) -> pl.DataFrame:
+    """Adds each item's `code`, and its `name`: the catalog's, else its code, else type and id."""
+    listed = Item.objects.filter(
+        sql.is_one_of(Item._meta.get_field("item_id"), items["item_id"].unique()),
+        item_type__in=set(items["item_type"].unique()),
+    )
+    catalog = read_frame(listed, [*ITEM_KEY, "code", "name"])
+    return items.join(catalog, on=ITEM_KEY, how="left", maintain_order="left").with_columns(
+        name=pl.coalesce(
+            pl.col("name").replace("", None),
+            pl.col("code").replace("", None),
+            pl.format("{} {}", *ITEM_KEY),
+        )
+    )

@@ -1,0 +1,30 @@
+"""Addresses of the dashboard's pages, in whichever admin site holds them."""
+
+from contextlib import suppress
+
+from django.urls import NoReverseMatch, reverse
+
+from sources.admin_site import admin_site
+
+#: The name that an admin site's index links to.
+OVERVIEW_URL_NAME = "daytally_dashboard_statistics_changelist"
+
+
+def admin_url(name: str, **kwargs: str) -> str:
+    return reverse(f"admin:{name}", kwargs=kwargs, current_app=admin_site().name)
+
+
+def page_url(page: str) -> str:
+    if page == "overview":
+        return _front_page_url("daytally_front_page") or admin_url(OVERVIEW_URL_NAME)
+    return admin_url(f"daytally_{page}")
+
+
+def admin_index_url() -> str:
+    return _front_page_url("daytally_admin_index") or admin_url("index")
+
+
+def _front_page_url(name: str) -> str | None:
+    with suppress(NoReverseMatch):
+        return reverse(name)
+    return None

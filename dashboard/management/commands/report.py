@@ -1,0 +1,62 @@
+import json
+from argparse import ArgumentTypeError
+from datetime import date
+from typing import Any
+
+import polars as pl
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from dashboard.exports import write_csv
+from dashboard.inventory import BadQuestion
+from dashboard.item_names import named
+from dashboard.reports import report
+from stats.figures import MONEY
+
+
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a real day written as YYYY-MM-DD") from None
+
+
+class Command(BaseCommand):
+    help = "Prints a statistic by day, by record type or by item."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("statistic", help="such as page_view, page_path or order_revenue")
+        parser.add_argument("--from", dest="first", type=day, metavar="DAY", help="included")
+        parser.add_argument("--to", dest="last", type=day, metavar="DAY", help="included")
+        parser.add_argument("--by", choices=["day", "type", "item"], default="day")
+        parser.add_argument("--format", choices=["table", "csv", "json"], default="table")
+
+    def handle(self, *args: str, **options: Any) -> None:
+        try:
+            rows = report(options["statistic"], options["by"], options["first"], options["last"])
+        except BadQuestion as fault:
+            raise CommandError(fault) from fault
+        if options["format"] == "json":
+            self.stdout.write(json.dumps(rows.to_dicts(), indent=2))
+        elif options["format"] == "csv":
+            # As numbers, so that a refund's minus sign is not taken for a formula.
+            exact = rows.with_columns(pl.col("^decimal_value$").cast(MONEY))
+            write_csv(self.stdout, [rows.columns, *exact.iter_rows()], "\n")
+        else:
+            self.stdout.write(_table(named(rows) if options["by"] == "item" else rows))
+
+
+def _table(rows: pl.DataFrame) -> str:
+    # Visitors wrote this text, and a control character in it would drive the terminal.
+    printable = rows.with_columns(pl.col(pl.String).str.replace_all(r"\p{Cc}", "\ufffd"))
+    with pl.Config(
+        tbl_rows=-1,
+        tbl_cols=-1,
+        tbl_width_chars=1000,
+        fmt_str_lengths=200,
+        tbl_formatting="ASCII_MARKDOWN",
+        tbl_cell_numeric_alignment="RIGHT",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+    ):
+        return str(printable.drop("code", strict=False))

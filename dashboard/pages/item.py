@@ -1,0 +1,52 @@
+"""One product, post, term or other item."""
+
+from dataclasses import replace
+
+import polars as pl
+from django.utils.translation import gettext as _
+
+from dashboard import metrics
+from dashboard.inventory import BadQuestion
+from dashboard.item_names import named
+from dashboard.pages.layout import Layout, columns_of, type_ranking
+from dashboard.pages.sales import stars
+from dashboard.pages.traffic import ACTION_COLUMNS
+from dashboard.question import Question
+from stats.declarations import Scope
+from stats.queries.reading import ItemKey
+
+_CARDS = {
+    "term": [metrics.POST_VIEWS],
+    "product": [*metrics.CONTENT, metrics.UNITS_SOLD, metrics.RATING],
+}
+_ON_CARDS = {each.statistic for cards in _CARDS.values() for card in cards for each in card.sums}
+
+
+def item(question: Question) -> Layout:
+    if not (key := question.item):
+        raise BadQuestion(_("Name an item with item_type and item_id, or choose one in Content."))
+    tables = [
+        type_ranking("traffic", _("Channels"), _("Channel"), subject=key),
+        type_ranking("action_count", _("Actions"), _("Action"), ACTION_COLUMNS, subject=key),
+        stars(key),
+    ]
+    shown = {"rating", *_ON_CARDS, *(table.key for table in tables)}
+    tables += [
+        type_ranking(name, statistic.label, _("Record type"), columns_of(statistic), subject=key)
+        for name, statistic in question.inventory.statistics.items()
+        if name not in shown and (Scope.ITEM, name) in question.inventory.coverage
+    ]
+    name, details = describe(key)
+    return Layout(
+        _CARDS.get(key.item_type, [*metrics.CONTENT, metrics.RATING]),
+        [replace(table, hides_when_empty=True) for table in tables],
+        key,
+        name,
+        details,
+    )
+
+
+def describe(key: ItemKey) -> tuple[str, str]:
+    """The item's name, and a line with its type, id and code."""
+    row = named(pl.DataFrame([key._asdict()])).row(0, named=True)
+    return row["name"], " · ".join(filter(None, [f"{key.item_type} {key.item_id}", row["code"]]))

@@ -1,0 +1,101 @@
+"""The parts that pages are made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import polars as pl
+from django.utils.translation import gettext_lazy as _
+
+from dashboard.metrics import Metric
+from dashboard.tables import Column, Table
+from stats.declarations import Scope, Statistic
+from stats.queries.coverage import Key
+from stats.queries.periods import Period
+from stats.queries.rankings import by_item, by_type
+from stats.queries.reading import ItemKey, Subject, scope_of
+
+if TYPE_CHECKING:
+    from django.utils.functional import _StrOrPromise as Text
+
+VIEWS = Column("value", _("Views"))
+SHARE = Column("share", _("Share"), "percent")
+
+
+@dataclass(frozen=True)
+class Layout:
+    metrics: Sequence[Metric]
+    tables: Sequence[Table]
+    subject: Subject = Scope.SITE
+    title: "Text" = ""
+    subtitle: str = ""
+
+    @property
+    def sources(self) -> set[Key]:
+        scope = scope_of(self.subject)
+        charted = {(scope, each.statistic) for metric in self.metrics for each in metric.sums}
+        return charted.union(*(table.sources for table in self.tables))
+
+
+def type_ranking(
+    statistic: str,
+    title: "Text",
+    heading: "Text",
+    columns: Sequence[Column] = (VIEWS, SHARE),
+    *,
+    subject: Subject = Scope.SITE,
+    without: str = "",
+    is_long: bool = False,
+) -> Table:
+    """Each row leads to its own chart in the explorer."""
+
+    def load(period: Period) -> pl.DataFrame:
+        ranked = by_type(subject, statistic, period).filter(pl.col("record_type") != without)
+        value = pl.col("value").cast(pl.Float64)
+        share = pl.when(value.sum() > 0).then((value / value.sum() * 100).round(1))
+        return _without_empty_amounts(ranked.with_columns(share=share), columns)
+
+    item = subject._asdict() if isinstance(subject, ItemKey) else {}
+    return Table(
+        statistic,
+        title,
+        heading,
+        columns,
+        load,
+        [(scope_of(subject), statistic)],
+        lambda record_type: ("explorer", {"statistic": statistic, "type": record_type, **item}),
+        is_long=is_long,
+    )
+
+
+def item_ranking(
+    statistic: str, title: "Text", heading: "Text", columns: Sequence[Column] = (VIEWS,)
+) -> Table:
+    def load(period: Period) -> pl.DataFrame:
+        is_money = columns[0].unit == "money"
+        return _without_empty_amounts(by_item(statistic, period, types_apart=is_money), columns)
+
+    return Table(
+        f"items:{statistic}",
+        title,
+        heading,
+        columns,
+        load,
+        [(Scope.ITEM, statistic)],
+        is_long=True,
+        mixes_items=statistic not in ("sold_quantity", "post_view"),
+    )
+
+
+def _without_empty_amounts(ranked: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
+    """A statistic that is not declared as money shows its amounts only if it has some."""
+    has_amounts = columns[0].unit == "money" or (ranked["decimal_value"] != 0).any()
+    return ranked if has_amounts else ranked.drop("decimal_value")
+
+
+def columns_of(statistic: Statistic) -> list[Column]:
+    """The columns of a statistic that no page knows by name."""
+    amount = Column("decimal_value", _("Amount"), "money")
+    if statistic.unit == "money":
+        return [amount, Column("value", _("Count"))]
+    return [Column("value", _("Total"), statistic.unit), amount]

@@ -1,0 +1,62 @@
+"""One statistic as a list of rows, for the `report` command and the API."""
+
+from datetime import date
+from typing import Literal
+
+import polars as pl
+
+from dashboard.inventory import BadQuestion, Inventory, today
+from dashboard.selection import checked_period
+from stats.declarations import Scope
+from stats.increments import UNIQUE_VISITOR
+from stats.queries.periods import Period
+from stats.queries.rankings import by_item, by_type
+from stats.queries.reading import ItemKey, Subject, read, scope_of
+from stats.queries.series import Sum, series
+
+By = Literal["day", "type", "item"]
+
+
+def report(
+    name: str, by: By, first: date | None, last: date | None, item: ItemKey | None = None
+) -> pl.DataFrame:
+    """An end that is left out is the statistic's first or last day. Amounts are exact text."""
+    inventory = Inventory()
+    is_money = inventory.statistic(name).unit == "money"
+    subject = item or (Scope.ITEM if by == "item" else inventory.scopes(name)[0])
+    if (scope_of(subject), name) not in inventory.owners:
+        raise BadQuestion(f"The statistic “{name}” is not kept per item.")
+    if item and by == "item":
+        raise BadQuestion("One item is reported by day or by type.")
+    covered = inventory.coverage.get((scope_of(subject), name))
+    period = checked_period(first, last, covered or Period(today(), today()))
+    if by == "item":
+        rows = by_item(name, period, types_apart=is_money)
+    else:
+        rows = by_type(subject, name, period)
+    has_amounts = is_money or (rows["decimal_value"] != 0).any()
+    if by == "day":
+        apart = has_amounts or name == UNIQUE_VISITOR
+        rows = _by_day(subject, name, period) if apart else _day_totals(subject, name, period)
+        rows = rows if covered or (first and last) else rows.clear()
+    rows = rows.cast({pl.Date: pl.String, pl.Decimal: pl.String})
+    return rows if has_amounts else rows.drop("decimal_value", strict=False)
+
+
+def _day_totals(subject: Subject, name: str, period: Period) -> pl.DataFrame:
+    totals = series(subject, [Sum(name)], period.split("day"))[Sum(name)]
+    return pl.DataFrame(
+        {"date": period.dates(), "value": pl.Series(totals.values, dtype=pl.Int128)}
+    )
+
+
+def _by_day(subject: Subject, name: str, period: Period) -> pl.DataFrame:
+    """A row for each day and record type, since currencies and kinds of visitor do not add up."""
+    keys = ["date", "record_type"]
+    figures = read(subject, [name], period, by_day=True).rename({"statistic_date": "date"})
+    found = figures.group_by(keys).agg(
+        value=pl.col("record_value").sum(), decimal_value=pl.col("record_decimal_value").sum()
+    )
+    types = found.filter((pl.col("value") != 0) | (pl.col("decimal_value") != 0))["record_type"]
+    grid = pl.DataFrame({"date": period.dates()}).join(types.unique().to_frame(), how="cross")
+    return grid.join(found, keys, "left").fill_null(strategy="zero").sort(keys)

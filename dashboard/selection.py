@@ -1,0 +1,147 @@
+"""The range picker's state, read from a page's query string."""
+
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+
+from dashboard.inventory import BadQuestion, today
+from stats.queries.periods import DAY, EARLIEST, LATEST, Grain, Period
+
+PRESETS = {
+    "today": _("Today"),
+    "yesterday": _("Yesterday"),
+    "7d": _("Last 7 days"),
+    "30d": _("Last 30 days"),
+    "90d": _("Last 90 days"),
+    "365d": _("Last 365 days"),
+    "month": _("This month"),
+    "last-month": _("Last month"),
+    "year": _("This year"),
+    "all": _("All time"),
+}
+GRAINS = {"day": _("Day"), "week": _("Week"), "month": _("Month")}
+COMPARISONS = {
+    "previous": _("Previous period"),
+    "year": _("Year before"),
+    "none": _("No comparison"),
+}
+MOST_BUCKETS = 4_000
+_USUAL_DAYS = 30
+
+
+def _choice(choices: dict[str, Any]) -> forms.Field:
+    message = _("Choose one of: %(choices)s.")
+    return forms.ChoiceField(
+        choices=choices.items(),
+        required=False,
+        error_messages={"invalid_choice": message % {"choices": ", ".join(choices)}},
+    )
+
+
+class _Parameters(forms.Form):
+    metric = forms.CharField(required=False, strip=False)
+    table = forms.CharField(required=False)
+    q = forms.CharField(required=False, max_length=200)
+    page = forms.IntegerField(required=False, min_value=1)
+    statistic = forms.CharField(required=False)
+    type = forms.CharField(required=False, strip=False)
+    item_type = forms.CharField(required=False)
+    item_id = forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
+
+    def __init__(self, query: QueryDict) -> None:
+        super().__init__(query)
+        choices = {"range": PRESETS, "by": GRAINS, "compare": COMPARISONS, "format": {"csv": "CSV"}}
+        self.fields |= {name: _choice(options) for name, options in choices.items()}
+        for name in ("from", "to"):
+            self.fields[name] = forms.DateField(
+                required=False,
+                input_formats=["%Y-%m-%d"],
+                error_messages={"invalid": _("Write a real day as YYYY-MM-DD.")},
+            )
+
+
+def parameters(query: QueryDict) -> dict[str, Any]:
+    form = _Parameters(query)
+    if not form.is_valid():
+        faults = [f"{name}: {' '.join(map(str, errors))}" for name, errors in form.errors.items()]
+        raise BadQuestion(" ".join(faults))
+    return form.cleaned_data
+
+
+def checked_period(first: date | None, last: date | None, usual: Period) -> Period:
+    """`usual` gives the ends that were left out."""
+    for day in (first, last):
+        if day and not EARLIEST <= day <= LATEST:
+            limits = {"first": EARLIEST, "last": LATEST}
+            raise BadQuestion(_("Choose days from %(first)s to %(last)s.") % limits)
+    if first and last and first > last:
+        ends = {"first": first, "last": last}
+        raise BadQuestion(_("The first day, %(first)s, is after the last, %(last)s.") % ends)
+    first = first or min(usual.first, last or LATEST)
+    return Period(first, last or max(usual.last, first))
+
+
+@dataclass(frozen=True)
+class Selection:
+    period: Period
+    preset: str
+    grain: Grain
+    comparison: str
+    #: No range was asked for and the last days are empty, so these are the latest with figures.
+    is_latest_data: bool = False
+
+    @classmethod
+    def of(cls, asked: dict[str, Any], data: Period | None) -> "Selection":
+        preset, is_latest_data = asked["range"] or "30d", False
+        if asked["from"] or asked["to"]:
+            period, preset = checked_period(asked["from"], asked["to"], _preset("all", data)), ""
+        else:
+            period = _preset(preset, data)
+            if not asked["range"] and data and data.last < period.first:
+                first = max(data.first, Period.ending(data.last, _USUAL_DAYS).first)
+                period, preset, is_latest_data = Period(first, data.last), "", True
+        grain = asked["by"] or _fitting_grain(period)
+        comparison = "none" if preset == "all" else asked["compare"] or "previous"
+        selection = cls(period, preset, grain, comparison, is_latest_data)
+        if len(selection.buckets) > MOST_BUCKETS:
+            raise BadQuestion(
+                _("A chart holds %(most)s points. Choose fewer days, or show them by month.")
+                % {"most": MOST_BUCKETS}
+            )
+        return selection
+
+    @cached_property
+    def buckets(self) -> list[Period]:
+        return self.period.split(self.grain)
+
+    @property
+    def compared(self) -> Period | None:
+        earlier = self.earlier(self.period)
+        return earlier if self.comparison != "none" and earlier.days else None
+
+    def earlier(self, part: Period) -> Period:
+        """The days that a part of the range is compared with."""
+        return part.year_before() if self.comparison == "year" else part.shifted(-self.period.days)
+
+
+def _fitting_grain(period: Period) -> Grain:
+    return "day" if period.days <= 120 else "week" if period.days <= 800 else "month"
+
+
+def _preset(name: str, data: Period | None) -> Period:
+    now = today()
+    month_before = now.replace(day=1) - DAY
+    return {
+        "today": Period(now, now),
+        "yesterday": Period(now - DAY, now - DAY),
+        **{f"{days}d": Period.ending(now, days) for days in (7, 30, 90, 365)},
+        "month": Period(now.replace(day=1), now),
+        "last-month": Period(month_before.replace(day=1), month_before),
+        "year": Period(now.replace(month=1, day=1), now),
+        "all": Period(min(data.first, now), max(data.last, now)) if data else Period(now, now),
+    }[name]

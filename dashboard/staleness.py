@@ -1,0 +1,43 @@
+"""Says which of the appenders that feed a page are not keeping it current."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
+
+from appenders.status import lags
+
+BEHIND_AFTER = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Notice:
+    level: str
+    text: str
+    appenders: list[str]
+
+
+def notices(feeding: Collection[str]) -> list[Notice]:
+    now = datetime.now(UTC)
+    troubled = defaultdict(list)
+    oldest = now
+    for lag in lags():
+        if lag.name not in feeding:
+            continue
+        if lag.state != "started":
+            troubled[str(lag.state)].append(lag.name)
+        elif lag.waiting_since and now - lag.waiting_since > BEHIND_AFTER:
+            troubled["behind"].append(lag.name)
+            oldest = min(oldest, lag.waiting_since)
+    texts = {
+        "error": _("These figures are out of date. An error has halted:"),
+        "stopped": _("These figures may be out of date. Stopped:"),
+        "behind": _("These figures are up to %(time)s behind. Still to catch up:")
+        % {"time": timesince(oldest, now)},
+    }
+    return [
+        Notice(level, text, troubled[level]) for level, text in texts.items() if troubled[level]
+    ]

@@ -1,0 +1,1 @@
+"""Read queries, shared by the dashboard, the API and the `report` command."""

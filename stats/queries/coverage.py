@@ -1,0 +1,47 @@
+"""Which statistics have figures at all, and from which day to which."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+from stats import sql
+from stats.declarations import Scope
+from stats.models import DAILY_MODELS, DailyStatistic
+from stats.queries.periods import EARLIEST, LATEST, Period
+
+Key = tuple[Scope, str]
+
+_EDGE = """(
+    SELECT statistic_date FROM {table}
+    WHERE statistic_name = %s AND statistic_date BETWEEN '{earliest}' AND '{latest}'
+        AND (record_value <> 0 OR record_decimal_value <> 0)
+    ORDER BY statistic_date {direction} LIMIT 1
+)"""
+
+
+def coverage(keys: Sequence[Key]) -> dict[Key, Period]:
+    """One query of two index seeks a statistic. One with no figures is left out."""
+    if not keys:
+        return {}
+    edges = [
+        _EDGE.format(
+            table=DAILY_MODELS[scope]._meta.db_table,
+            earliest=EARLIEST,
+            latest=LATEST,
+            direction=direction,
+        )
+        for scope, _ in keys
+        for direction in ("ASC", "DESC")
+    ]
+    names = [name for _, name in keys for _ in range(2)]
+    (days,) = sql.fetch(sql.connection_of(DailyStatistic), f"SELECT {', '.join(edges)}", names)
+    return {
+        key: Period(date.fromisoformat(str(first)), date.fromisoformat(str(last)))
+        for key, first, last in zip(keys, days[::2], days[1::2], strict=True)
+        if first and last
+    }
+
+
+def span(periods: Iterable[Period]) -> Period | None:
+    """The shortest period that holds them all."""
+    days = [day for period in periods for day in (period.first, period.last)]
+    return Period(min(days), max(days)) if days else None

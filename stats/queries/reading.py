@@ -1,0 +1,55 @@
+"""Fetches figures: of the site, of all items, or of one item."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import polars as pl
+
+from stats import rollups, sql
+from stats.declarations import Scope
+from stats.figures import schema
+from stats.frames import read_frame
+from stats.models import DAILY_MODELS
+from stats.queries.periods import Period
+
+
+class ItemKey(NamedTuple):
+    item_type: str
+    item_id: int
+
+
+Subject = Scope | ItemKey
+
+
+def scope_of(subject: Subject) -> Scope:
+    return subject if isinstance(subject, Scope) else Scope.ITEM
+
+
+def read(
+    subject: Subject,
+    statistics: Collection[str],
+    period: Period,
+    *,
+    by_day: bool = False,
+    record_types: Collection[str] | None = None,
+) -> pl.DataFrame:
+    """One query. A key may repeat: group and sum."""
+    scope = scope_of(subject)
+    if isinstance(subject, ItemKey) or (scope == Scope.SITE and record_types):
+        key = subject._asdict() if isinstance(subject, ItemKey) else {}
+        if record_types:
+            key["record_type__in"] = record_types
+        return _read_by_key(scope, statistics, period, key)
+    return rollups.read(scope, statistics, period.first, period.last, by_day=by_day)
+
+
+def _read_by_key(
+    scope: Scope, statistics: Collection[str], period: Period, key: dict[str, object]
+) -> pl.DataFrame:
+    model = DAILY_MODELS[scope]
+    # Named days let the database seek each one, where a range would scan every item or type.
+    days = sql.is_one_of(
+        model._meta.get_field("statistic_date"), pl.Series(period.dates(), dtype=pl.Date)
+    )
+    rows = model.objects.filter(days, statistic_name__in=statistics, **key)
+    return read_frame(rows, schema(scope).names()).cast(schema(scope))
