@@ -113,7 +113,7 @@ def read_summary(request: HttpRequest, days: Query[Days]) -> dict[str, Any]:
         if total is None or (isinstance(total, int) and card.unit != "money"):
             summary[card.key] = total
         else:
-            summary[card.key] = f"{total:.4f}" if card.unit == "money" else float(round(total, 4))
+            summary[card.key] = f"{total:.4f}" if card.unit == "money" else round(float(total), 4)
     return summary
 
 

@@ -71,7 +71,7 @@ def _day(when: date, skeleton: str, locale: Locale) -> str:
 
 def _decimal(value: Number | float, pattern: str) -> str:
     with localcontext(rounding=ROUND_HALF_UP, prec=50):
-        return _pattern(pattern).apply(value, _locale())
+        return str(_pattern(pattern).apply(value, _locale()))
 
 
 def _money(amount: Number | float, currency: str) -> str:

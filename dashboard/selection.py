@@ -55,7 +55,12 @@ class _Parameters(forms.Form):
 
     def __init__(self, query: QueryDict) -> None:
         super().__init__(query)
-        choices = {"range": PRESETS, "by": GRAINS, "compare": COMPARISONS, "format": {"csv": "CSV"}}
+        choices: dict[str, dict[str, Any]] = {
+            "range": PRESETS,
+            "by": GRAINS,
+            "compare": COMPARISONS,
+            "format": {"csv": "CSV"},
+        }
         self.fields |= {name: _choice(options) for name, options in choices.items()}
         for name in ("from", "to"):
             self.fields[name] = forms.DateField(

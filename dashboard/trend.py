@@ -65,8 +65,8 @@ class Trend:
             name for scope, name in question.inventory.coverage if scope == scope_of(subject)
         }
         self.cards = [
-            Card(metric, *readings, {each.statistic for each in metric.sums} <= tracked)
-            for metric, *readings in zip(metrics, now, before, strict=True)
+            Card(metric, reading, earlier, {each.statistic for each in metric.sums} <= tracked)
+            for metric, reading, earlier in zip(metrics, now, before, strict=True)
         ]
         usual = next((card for card in self.cards if card.is_tracked), self.cards[0])
         asked = (card for card in self.cards if card.metric.key == question.asked["metric"])

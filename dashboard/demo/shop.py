@@ -22,7 +22,7 @@ Choice = TypeVar("Choice")
 DAYS = 90
 SITE = "https://shop.example"
 DONG_A_DOLLAR = 25_000
-_PAGES = {
+_PAGES: dict[tuple[str, str | None, int | None], float] = {
     ("/", None, None): 5.0,
     ("/shop", None, None): 3.0,
     ("/about", None, None): 0.4,
@@ -108,8 +108,8 @@ class Shop:
         order_id = f"A{next(self._ids)}"
         lines = {product: next(self._ids) for product in cart}
         amount = sum(PRODUCTS[product].dollars * quantity for product, quantity in cart.items())
-        amount *= DONG_A_DOLLAR if currency == "VND" else 1
-        order = {"cart_id": cart_id, "currency": currency, "amount": Decimal(amount)}
+        rate = DONG_A_DOLLAR if currency == "VND" else 1
+        order = {"cart_id": cart_id, "currency": currency, "amount": Decimal(amount * rate)}
         outcome = self._pick({"PAID": 85, "CANCELLED": 10, "REFUNDED": 5})
         states = [("UNPAID", 0.0), ("CANCELLED" if outcome == "CANCELLED" else "PAID", 0.002)]
         states += [("REFUNDED", self._random.uniform(2, 9))] if outcome == "REFUNDED" else []

@@ -48,8 +48,6 @@ def _read_by_key(
 ) -> pl.DataFrame:
     model = DAILY_MODELS[scope]
     # Named days let the database seek each one, where a range would scan every item or type.
-    days = sql.is_one_of(
-        model._meta.get_field("statistic_date"), pl.Series(period.dates(), dtype=pl.Date)
-    )
+    days = sql.is_one_of(model, "statistic_date", pl.Series(period.dates(), dtype=pl.Date))
     rows = model.objects.filter(days, statistic_name__in=statistics, **key)
     return read_frame(rows, schema(scope).names()).cast(schema(scope))
