@@ -11,7 +11,7 @@ load_settings()
 
 app = Celery("daytally", include=["appenders.tasks"])
 app.conf.update(
-    broker_url=settings.DAYTALLY_REDIS_URL,
+    broker_url=settings.DAYTALLY_REDIS_URL or "memory://",  # or Celery would try RabbitMQ
     broker_connection_max_retries=None,
     broker_transport_options={"socket_connect_timeout": 5, "socket_timeout": 10},
     beat_schedule={"daytally": {"task": "appenders.tasks.tick", "schedule": 0.5}},
