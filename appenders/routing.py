@@ -31,7 +31,7 @@ class StatisticsRouter:
         return False if db == _alias() != "default" else None
 
 
-@checks.register()
+@checks.register(checks.Tags.models, "daytally")
 def check_shared_databases(**kwargs: Any) -> list[checks.Error]:
     if _alias() not in settings.DATABASES:
         message = f"DAYTALLY_DATABASE is {_alias()!r}, which is not in DATABASES."

@@ -1,0 +1,122 @@
+"""How soon a scheduler shows a new row, and how fast Celery works off a backlog."""
+
+import shutil
+import sys
+import time
+from bisect import bisect_left
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
+from itertools import islice
+
+from benchmarks import traffic
+from benchmarks.harness import ROOT, Bench, Figure, Site
+from tests.processes import Process, free_port, wait_until
+from tests.servers import Redis
+
+ROWS_A_SECOND = 1_000
+COMMITS_A_SECOND = 10
+SECONDS = 20
+LIMIT_SECONDS = 2
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    with _site_with_backlog(bench) as site:
+        direct = site.manage("appender", "run").seconds
+        with _running(site, ["manage.py", "serve", "--port", str(free_port())]):
+            yield _slowest_row(site, "serve")
+    if not shutil.which("redis-server"):
+        print("Celery was not measured: redis-server is not installed.")
+        return
+    with Redis() as redis, _site_with_backlog(bench) as site:
+        celery, began = ["-m", "celery", "-A", "config"], time.perf_counter()
+        with _running(site, [*celery, "worker"], [*celery, "beat"], REDIS_URL=redis.url):
+            site.call(f"{__name__}.wait_until_counted")
+            rate = bench.rows / (time.perf_counter() - began)
+            yield Figure(
+                "a backlog through Celery", rate, "rows/s", "appender run", bench.rows / direct
+            )
+            yield _slowest_row(site, "Celery")
+
+
+@contextmanager
+def _site_with_backlog(bench: Bench) -> Iterator[Site]:
+    with bench.site() as site:
+        site.load("actions", bench.rows)
+        site.manage("appender", "start", "user_action")
+        yield site
+
+
+@contextmanager
+def _running(site: Site, *commands: list[str], **env: str) -> Iterator[None]:
+    with ExitStack() as stack:
+        for command in commands:
+            log = site.folder / "scheduler.log"
+            process = Process([sys.executable, *command], log, cwd=ROOT, env=site.env | env)
+            stack.callback(process.kill)
+        yield
+
+
+def _slowest_row(site: Site, scheduler: str) -> Figure:
+    site.manage("appender", "start", "--all")
+    seconds = float(site.call(f"{__name__}.longest_wait").output)
+    name = f"slowest row to show at {ROWS_A_SECOND:,}/s, {scheduler}"
+    return Figure(name, seconds, "s", "the limit", LIMIT_SECONDS, target=1, lower_is_better=True)
+
+
+def wait_until_counted(names: tuple[str, ...] = ("user_action",)) -> None:
+    newest = _newest_id()
+    wait_until(lambda: _counted_up_to(names) >= newest, seconds=3600)
+
+
+def longest_wait() -> float:
+    """From a row's commit until both its site-wide and its per-item figures can be read."""
+    readers = ("user_action", "item_action")
+    rows = list(traffic.history("actions", ROWS_A_SECOND * SECONDS + 1, 1, 2, datetime.now(UTC)))
+    _insert(rows[:1])  # once this is counted, the scheduler is up and has no backlog
+    wait_until_counted(readers)
+    tokens, seen_at = [0], [0.0]
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(_write_steadily, iter(rows[1:]))
+        deadline = time.monotonic() + 10 * SECONDS
+        while not writer.done() or tokens[-1] < writer.result()[-1][0]:
+            if time.monotonic() > deadline:
+                raise TimeoutError("The scheduler does not catch up.")
+            time.sleep(0.02)
+            tokens.append(_counted_up_to(readers))
+            seen_at.append(time.monotonic())
+    return max(seen_at[bisect_left(tokens, last)] - at for last, at in writer.result())
+
+
+def _write_steadily(rows: Iterator[traffic.Row]) -> list[tuple[int, float]]:
+    """The last id and the time of each commit."""
+    commits: list[tuple[int, float]] = []
+    began = time.monotonic()
+    while batch := list(islice(rows, ROWS_A_SECOND // COMMITS_A_SECOND)):
+        time.sleep(max(0, began + len(commits) / COMMITS_A_SECOND - time.monotonic()))
+        _insert(batch)
+        committed_at = time.monotonic()
+        commits.append((_newest_id(), committed_at))
+    if time.monotonic() - began > 1.1 * SECONDS:
+        raise RuntimeError(f"The writer could not keep up {ROWS_A_SECOND} rows a second.")
+    return commits
+
+
+def _insert(rows: list[traffic.Row]) -> None:
+    from sources.models import UserAction
+
+    UserAction.objects.bulk_create(UserAction(**row) for row in rows)
+
+
+def _newest_id() -> int:
+    from sources.models import UserAction
+
+    return UserAction.objects.values_list("pk", flat=True).latest("pk")
+
+
+def _counted_up_to(names: tuple[str, ...]) -> int:
+    """Page tokens are saved in the same transaction as the figures."""
+    from appenders.models import Checkpoint
+
+    return min(each.page_token or 0 for each in Checkpoint.objects.filter(name__in=names))

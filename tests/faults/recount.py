@@ -1,0 +1,176 @@
+"""Recounts history from the rules alone, with none of Daytally's code, and compares the tables.
+
+The writers draw agents and referrers from the tables below, whose answers are model-labelled.
+"""
+
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
+from decimal import Decimal
+from itertools import groupby
+from zoneinfo import ZoneInfo
+
+TIME_ZONE = "Europe/Berlin"  # its clocks change within the days that are written
+#: More campaigns are written than the cap admits, so only their sum is compared.
+PAST_ITS_CAP = "utm_campaign"
+_AGENT_STATISTICS = ("device_type", "os_name", "browser_name", "browser_version")
+AGENTS = {
+    "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "
+    "Chrome/140.0.0.0 Safari/537.36": ("DESKTOP", "WINDOWS", "CHROME", "Chrome 140"),
+    "Mozilla/5.0 (X11; Linux x86_64; rv:131.0) Gecko/20100101 Firefox/131.0": (
+        "DESKTOP", "LINUX", "FIREFOX", "Firefox 131",
+    ),
+    "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like "
+    "Gecko) Version/17.5 Mobile/15E148 Safari/604.1": ("MOBILE", "IOS", "SAFARI", "Safari 17"),
+    "": ("UNKNOWN", "UNKNOWN", "UNKNOWN", None),
+    "curl/8.5.0": None,
+}  # fmt: skip
+_REFERRER_STATISTICS = ("traffic_channel", "traffic_source", "referrer_host")
+REFERRERS = {
+    "": ("DIRECT", "DIRECT", None),
+    "https://www.google.com/": ("SEARCH", "Google", "google.com"),
+    "https://news.example.org/today": ("REFERRAL", "news.example.org", "news.example.org"),
+    "https://shop.example/": ("INTERNAL", None, None),
+}
+SITE = ("", 0)
+VALUE, MONEY = "value", "money"
+
+
+def recount(database):
+    """Figures by (day, item, statistic, record type, VALUE or MONEY), in all three tables."""
+    figures = Counter()
+    _count_actions(database, figures)
+    for day, row in _rows(database, "post_view_history"):
+        for term in set(row["term_ids"].split(",")) if AGENTS[row["user_agent"]] else ():
+            figures[day, ("term", int(term)), "post_view", "ALL", VALUE] += 1
+    for (table, key), worth in _STATES.items():
+        rows = _rows(database, table, order=f"{key}, issue_date, id")
+        for _, changes in groupby(rows, lambda dated, key=key: dated[1][key]):
+            states, before = [], {}
+            for day, row in changes:
+                states.append(row)
+                after = worth(states)
+                for figure in before.keys() | after.keys():
+                    figures[day, *figure] += after.get(figure, 0) - before.get(figure, 0)
+                before = after
+    for (_, item, statistic, record_type, part), amount in list(figures.items()):
+        if item == SITE and part == VALUE:
+            figures["all time", SITE, statistic, record_type, VALUE] += amount
+    return figures
+
+
+def stored(database):
+    figures = Counter()
+    columns = "statistic_date, statistic_name, record_type, record_value, record_decimal_value"
+    daily = database.query(
+        f"SELECT '', 0, {columns} FROM ezyrating_daily_statistics UNION ALL "
+        f"SELECT item_type, item_id, {columns} FROM ezyrating_daily_item_statistics"
+    )
+    for item_type, item_id, day, statistic, record_type, value, money in daily:
+        key = (str(day), (item_type, item_id), statistic, _compared(statistic, record_type))
+        figures[*key, VALUE] += value
+        figures[*key, MONEY] += Decimal(str(money))
+    all_time = "SELECT data_name, record_type, record_count FROM ezy_data_record_counts"
+    for data_name, record_type, count in database.query(all_time):
+        statistic = data_name.removeprefix("ezyrating_statistic_")
+        figures["all time", SITE, statistic, _compared(statistic, record_type), VALUE] += count
+    return figures
+
+
+def differences(expected, found):
+    """What the tables hold too much of, by figure. A loss is negative."""
+    keys = expected.keys() | found.keys()
+    return {key: found[key] - expected[key] for key in keys if found[key] != expected[key]}
+
+
+def _compared(statistic, record_type):
+    return "*" if statistic == PAST_ITS_CAP else record_type
+
+
+def _rows(database, table, order="id"):
+    zone = ZoneInfo(TIME_ZONE)
+    with database.connect() as connection:
+        cursor = connection.cursor()
+        cursor.execute(f"SELECT * FROM {table} ORDER BY {order}")
+        names = [column[0] for column in cursor.description]
+        for values in cursor:
+            row = dict(zip(names, values, strict=True))
+            moment = datetime.fromisoformat(str(row["issue_date"])).replace(tzinfo=UTC)
+            yield str(moment.astimezone(zone).date()), row
+
+
+def _count_actions(database, figures):
+    visitors = defaultdict(set)
+    for day, row in _rows(database, "user_action_history"):
+        action, agent = row["action_type"], AGENTS[row["user_agent"]]
+        if not action or not agent:
+            figures[day, SITE, "device_type", "BOT", VALUE] += action == "PAGE_VIEW"
+            continue
+        visitors[day, "IP"].add(row["ip_address"])
+        visitors[day, "USER"].update([row["user_id"]] if row["user_id"] else [])
+        item = ("product", row["item_id"]) if row["item_id"] else None
+        amounts = {
+            ("action_count", action): 1,
+            ("action_time", action): row["action_time"] or 0,
+            ("page_view", "ALL"): action == "PAGE_VIEW",
+            ("engaged_view", "ALL"): action == "ENGAGED_VIEW",
+            ("scroll_depth_sum", "ALL"): row["scroll_depth"] or 0,
+            ("scroll_depth_sample_count", "ALL"): row["scroll_depth"] is not None,
+        }
+        for place in filter(None, [SITE, item]):
+            for figure, amount in amounts.items():
+                figures[day, place, *figure, VALUE] += amount
+        if action != "PAGE_VIEW":
+            continue
+        path, _, campaign = row["url"].removeprefix("https://shop.example").partition("?")
+        traffic = REFERRERS[row["referrer"]]
+        types = dict(zip(_AGENT_STATISTICS + _REFERRER_STATISTICS, agent + traffic, strict=True))
+        types |= {"domain_name": "shop.example", "page_path": path, PAST_ITS_CAP: campaign and "*"}
+        for statistic, record_type in types.items():
+            if record_type:
+                figures[day, SITE, statistic, record_type, VALUE] += 1
+        if item:
+            figures[day, item, "traffic", traffic[0], VALUE] += 1
+    for (day, kind), identities in visitors.items():
+        figures[day, SITE, "unique_visitor", kind, VALUE] = len(identities)
+
+
+def _order(states):
+    last = states[-1]
+    worth = {
+        (SITE, "order_placed", "ALL", VALUE): 1,
+        (SITE, "cart_checked_out", "ALL", VALUE): any(state["cart_id"] for state in states),
+    }
+    if last["payment_status"] == "PAID":
+        kept = Decimal(str(last["amount"])) - Decimal(str(last["refunded_amount"] or 0))
+        worth[SITE, "order_paid", "ALL", VALUE] = 1
+        worth[SITE, "order_revenue", last["currency"], VALUE] = 1
+        worth[SITE, "order_revenue", last["currency"], MONEY] = kept
+    return worth
+
+
+def _order_item(states):
+    last = states[-1]
+    sold = last["quantity"] - last["refunded_quantity"] if last["payment_status"] == "PAID" else 0
+    return {(("product", last["product_id"]), "sold_quantity", "ALL", VALUE): sold}
+
+
+def _rating(states):
+    last = states[-1]
+    return {
+        (place, *figure, VALUE): last["status"] == "ACTIVE"
+        for place in (SITE, ("product", last["item_id"]))
+        for figure in [("rating", "ALL"), ("rating_stars", str(last["stars"]))]
+    }
+
+
+def _cart(states):
+    rounds = " ".join(state["action"] for state in states).split("CHECKOUT")
+    return {(SITE, "cart_with_products", "ALL", VALUE): sum("ADD" in each for each in rounds)}
+
+
+_STATES = {
+    ("order_history", "order_id"): _order,
+    ("order_item_history", "order_item_id"): _order_item,
+    ("rating_history", "rating_id"): _rating,
+    ("cart_history", "cart_id"): _cart,
+}

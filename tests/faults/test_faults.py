@@ -1,0 +1,46 @@
+from tests.faults import recount
+from tests.faults.trial import run_trial
+from tests.faults.writers import Writers
+from tests.nodes import Node
+
+
+def test_no_fault_loses_a_row_or_counts_one_twice(node):
+    outcome = run_trial(node, rows=20_000, faults=40, seed=1)
+    assert outcome.differences == {}
+    assert outcome.complaints == []
+    assert outcome.rows >= 20_000
+    assert outcome.figures > 5_000
+
+
+def test_without_the_fence_rows_are_counted_twice(node):
+    node.env["DAYTALLY_EXTRA_APPS"] = "tests.faults.sabotage.WithoutFence"
+    node.env["DAYTALLY_BATCH_SIZE"] = "200"
+    faults = ["freeze_briefly", "flush_redis"]
+    assert run_trial(node, rows=8_000, faults=16, seed=2, patience=3, only=faults).doubled
+
+
+def test_without_the_gap_handling_rows_are_lost(node):
+    node.env["DAYTALLY_EXTRA_APPS"] = "tests.faults.sabotage.WithoutGapHandling"
+    run_trial(node, rows=20_000, faults=16, seed=3, patience=0, only=["freeze_briefly"])
+    node.run("appender", "run")  # so what is still missing is no backlog
+    missing = recount.differences(recount.recount(node.database), recount.stored(node.database))
+    assert min(missing.values(), default=0) < 0
+
+
+def test_a_backup_taken_while_counting_goes_on_counting_on_another_node(node, tmp_path):
+    node.env |= {"TIME_ZONE": recount.TIME_ZONE, "DAYTALLY_BATCH_SIZE": "200"}
+    server = node.database.server
+    restored = server.new_database()
+    node.serve()
+    with Writers(node.database, seed=4, expected_rows=6_000) as writers:
+        writers.allow(6_000)
+        node.wait_until(lambda: node.views() > 500)
+        server.copy(node.database, restored)
+    other = Node(tmp_path / "other", restored, TIME_ZONE=recount.TIME_ZONE)
+    assert other.views() > 500
+    with Writers(restored, seed=5, expected_rows=6_000) as writers:  # the same visitors return
+        writers.allow(2_000)
+        node.wait_until(lambda: writers.committed >= 2_000)
+    other.run("appender", "run")
+    assert recount.differences(recount.recount(restored), recount.stored(restored)) == {}
+    other.run("appender", "verify", "--all")

@@ -1,0 +1,100 @@
+"""One run of the fault suite: write, break things, let counting finish by itself, recount."""
+
+import random
+import re
+import time
+from collections import Counter
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from tests import servers
+from tests.faults import recount
+from tests.faults.fleet import Fleet
+from tests.faults.writers import TABLES, Writers
+
+#: An appender in error, a Verify that found a difference, or a tick that crashed.
+_COMPLAINT = re.compile(
+    r"^MISCOUNT.*|.* ERROR appenders\..*|.*raised unexpected: (?!WorkerLost).*", re.M
+)
+
+
+@dataclass
+class Outcome:
+    faults: Counter
+    rows: int
+    rolled_back: int
+    counted_under_faults: float
+    rebuilds_done: int
+    figures: int
+    differences: dict
+    complaints: list
+
+    @property
+    def lost(self):
+        return sum(difference < 0 for difference in self.differences.values())
+
+    @property
+    def doubled(self):
+        return sum(difference > 0 for difference in self.differences.values())
+
+
+def run_trial(node, *, rows, faults, seed, pause=0.5, patience=90, only=None):
+    """`pause` is the mean time between faults. `only` names the kinds of fault to use."""
+    rng, database = random.Random(seed), node.database
+    node.env = {"DAYTALLY_BATCH_SIZE": "2000", **node.env, "TIME_ZONE": recount.TIME_ZONE}
+    with servers.Redis() if database.server.process else nullcontext() as redis:
+        node.env["REDIS_URL"] = redis.url if redis else ""
+        fleet = Fleet(node, redis, rng)
+        with Writers(database, seed, rows) as writers:
+            done = Counter()
+            plan = _plan(fleet, faults, rng, only)
+            for number, fault in enumerate(plan, start=1):
+                writers.allow(rows * number // faults)
+                while time.sleep(rng.uniform(0, 2 * pause)) or fault() is False:
+                    fleet.revive()
+                done[fault.__name__.replace("_", " ")] += 1
+                fleet.revive()
+            counted_early = _actions_counted(database)
+            node.wait_until(lambda: writers.committed >= rows)
+        fleet.calm_down()
+        expected = recount.recount(database)
+        differences = _differences_once_quiet(database, expected, patience, fleet)
+    logs = node.logs()
+    return Outcome(
+        faults=done,
+        rows=sum(database.number(f"SELECT COUNT(*) FROM {table}") for table in TABLES),
+        rolled_back=writers.rolled_back,
+        counted_under_faults=counted_early / max(1, _actions_counted(database)),
+        rebuilds_done=logs.count("DONE rebuild"),
+        figures=sum(map(bool, expected.values())),
+        differences=differences,
+        complaints=_COMPLAINT.findall(logs),
+    )
+
+
+def _plan(fleet, count, rng, only):
+    """Every kind of fault comes at least once."""
+    weights = {f: w for f, w in fleet.faults().items() if only is None or f.__name__ in only}
+    plan = [*weights, *rng.choices(list(weights), list(weights.values()), k=count)][:count]
+    rng.shuffle(plan)
+    return plan
+
+
+def _actions_counted(database):
+    return database.number(
+        "SELECT SUM(record_count) FROM ezy_data_record_counts "
+        "WHERE data_name = 'ezyrating_statistic_action_count'"
+    )
+
+
+def _differences_once_quiet(database, expected, patience, fleet):
+    """Waits until the tables are right and stay so, or have not changed for `patience` seconds."""
+    previous, changed_at = None, time.monotonic()
+    while True:
+        found = recount.differences(expected, recount.stored(database))
+        if found != previous:
+            previous, changed_at = found, time.monotonic()
+        elif time.monotonic() - changed_at > (patience if found else 2):
+            return found
+        fleet.revive()
+        time.sleep(1)
