@@ -15,7 +15,7 @@ from sources.importing.options import CannotImport
 
 MAX_LINE = 1_000_000
 BLOCK = 4_000_000
-OPENING = 65_536
+OPENING = 4096
 
 # Told the name of the step in hand and the share of it that is done.
 Progress = Callable[[str, float], None]

@@ -91,7 +91,10 @@ class Importer(ABC):
 
     def load(self, table: Table, columns: dict[str, Cell]) -> None:
         table.load(columns, self.new_spool())
-        self.reading.update(date_order=table.date_order, decimal=table.decimal, map=table.columns)
+        mapped = {column: header_key(header) for column, header in self.mapped(columns).items()}
+        self.reading.update(
+            date_order=table.date_order, decimal=table.decimal, map=mapped or "none"
+        )
         if any(columns[column] is Cell.TIME for column in table.columns):
             self.reading["time_zone"] = self.options.zone
             self.notes.append(f"Times with no offset are read in {self.options.zone}.")

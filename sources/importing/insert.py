@@ -10,6 +10,7 @@ from sources.database import connection_of
 from sources.models import History, own_fields
 
 STATEMENT_BYTES = 1_000_000  # well under the smallest usual max_allowed_packet
+NUMBERS_BYTES = 100  # a row's share of a statement besides its texts
 
 
 def insert(model: type[History], rows: pl.DataFrame, import_id: int) -> None:
@@ -46,26 +47,25 @@ def _postgresql(cursor: Any, target: str, rows: pl.DataFrame) -> None:
         copy.write(rows.write_csv(include_header=False, quote_style="non_numeric"))
 
 
-def _mysql_literals(column: pl.Series) -> pl.Series:
-    """Text with a quote or backslash goes as hexadecimal, which no SQL mode reads otherwise."""
-    if column.dtype != pl.String:
-        return column.cast(pl.String).fill_null("NULL")
-    literals = "'" + column + "'"
-    if len(risky := column.str.contains(r"['\\\x00]").arg_true()):
-        literals.scatter(risky, "_utf8mb4 X'" + column.gather(risky).str.encode("hex") + "'")
-    return literals.fill_null("NULL")
-
-
 def _mysql(cursor: Any, target: str, rows: pl.DataFrame) -> None:
-    # The driver's executemany escapes value by value, which takes longer than the server does.
-    literals = pl.DataFrame(
-        {column.name: _mysql_literals(column) for column in _times_as_text(rows)}
-    )
-    values = literals.select(row=pl.concat_str(pl.all(), separator=","))
-    statement = (pl.col("row").str.len_bytes().cum_sum() // STATEMENT_BYTES).alias("statement")
-    joined = values.group_by(statement, maintain_order=True).agg(pl.col("row").str.join("),("))
-    for text in joined["row"]:
-        cursor.execute(f"INSERT INTO {target} VALUES ({text})")
+    """The driver's executemany escapes value by value, which takes longer than the server does.
+
+    CSV in single quotes is a list of SQL literals, but for the backslash. The driver knows how
+    that is written in the session's SQL mode.
+    """
+    backslash = cursor.connection.escape_string(b"\\").decode()
+    texts = pl.selectors.string()
+    rows = _times_as_text(rows.with_columns(texts.str.replace_all("\\", backslash, literal=True)))
+    size = pl.sum_horizontal(NUMBERS_BYTES, texts.str.len_bytes()).cum_sum()
+    for _, part in rows.group_by(statement=size // STATEMENT_BYTES, maintain_order=True):
+        values = part.write_csv(
+            include_header=False,
+            quote_char="'",
+            quote_style="non_numeric",
+            null_value="NULL",
+            line_terminator="),(",
+        )
+        cursor.execute(f"INSERT INTO {target} VALUES ({values.removesuffix(',(')}")
 
 
 WRITERS: dict[str, Callable[[Any, str, pl.DataFrame], None]] = {

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from django.core.management import CommandError
+from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -197,3 +198,16 @@ def test_options_name_the_encoding_and_the_columns(load):
     content = "Ereignis\nCAFÉ\n".encode("utf-16")
     load("actions", content, "--encoding", "utf-16", "--map", "action_type=ereignis")
     assert stored(UserAction, "action_type") == ["CAFÉ"]
+
+
+def test_text_stays_text_where_mysql_takes_backslashes_literally(load):
+    if connection.vendor != "mysql":
+        pytest.skip("only MySQL has this mode")
+    text = "\\'), ('\\"
+    with connection.cursor() as cursor:
+        cursor.execute("SET @mode = @@sql_mode, sql_mode = 'NO_BACKSLASH_ESCAPES'")
+        try:
+            load("actions", json.dumps({"action_type": "A", "url": text}))
+        finally:
+            cursor.execute("SET sql_mode = @mode")
+    assert stored(UserAction, "url") == [text]

@@ -54,7 +54,7 @@ class Command(BaseCommand):
                     self._import(kind, Path(name), options, dry_run)
         except CannotImport as problem:
             where = f"{name}: " if name and kind != "undo" else ""
-            raise CommandError(f"{where}{problem}".strip()) from None
+            raise CommandError(_printable(f"{where}{problem}".strip())) from None
         except KeyboardInterrupt:
             raise CommandError("Interrupted. Run the same command to go on.") from None
         except DatabaseError as error:
@@ -82,7 +82,12 @@ class Command(BaseCommand):
         title = "Dry run, nothing written" if dry_run else f"Import {record.pk}"
         self.stdout.write(f"{title}: {storable(str(path))}")
         for line in _report(summary, dry_run):
-            self.stdout.write(f"  {line}")
+            self.stdout.write(f"  {_printable(line)}")
+
+
+def _printable(text: str) -> str:
+    """Messages quote the file, whose control characters a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _system_user() -> str:

@@ -1,0 +1,66 @@
+"""The commands and code of the two pages on getting data in, run as they stand."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+from django.template import Context, Template
+
+from sources import tokens
+from sources.models import HISTORY_KINDS, Import, Order, UserAction
+from tests.counting import command, count_all, figures
+from tests.programs import require
+from tests.sources.stored import stored
+
+DOCS = Path(__file__).parents[2] / "docs"
+LIVE = (DOCS / "getting-data-in.md").read_text("utf-8")
+FILES = (DOCS / "importing-files.md").read_text("utf-8")
+
+
+def blocks(page, language):
+    found = re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
+    assert found
+    return found
+
+
+def test_the_import_commands_work_on_the_example_files(transactional_db, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, content in re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", FILES, re.DOTALL):
+        Path(name).write_text(content)
+    for line in "".join(blocks(FILES, "sh")).replace("\\\n", "").splitlines():
+        words = shlex.split(line)[1:]
+        if "undo" in words:
+            words[-1] = Import.objects.order_by("id")[int(words[-1]) - 1].pk
+        assert "Rejected" not in command(*words)
+    count_all()
+    revenue = {key[-3:]: str(value[1]) for key, value in figures().items() if "revenue" in key}
+    assert {currency: float(amount) for currency, amount in revenue.items()} == {
+        "GBP": 24.3,
+        "EUR": 9,
+    }
+    assert figures()["2026-03-14 / page_view / ALL"] == 1
+
+
+def test_the_curl_commands_store_their_rows(transactional_db, live_server):
+    env = {"PATH": str(Path(require("curl")).parent), "TOKEN": tokens.create("docs", "write")}
+    for script in blocks(LIVE, "sh"):
+        script = script.replace("https://stats.shop.example", live_server.url)
+        subprocess.run(script, shell=True, env=env, check=True, capture_output=True)
+    assert stored(UserAction, "action_type") == ["SIGN_UP"]
+    assert stored(Order, "order_id") == ["A-1001"]
+
+
+@pytest.mark.django_db
+def test_the_recorder_example_fills_every_table(rf):
+    names = {}
+    exec(blocks(LIVE, "python")[0], names)
+    names["pay"](rf.post("/pay"))
+    assert [model.objects.count() for model in HISTORY_KINDS.values()] == [1] * 6
+
+
+def test_the_template_example_writes_the_tag(rf, admin_user):
+    context = Context({"product": {"pk": 7}, "request": {"user": admin_user}})
+    html = Template(blocks(LIVE, "django")[0]).render(context)
+    assert re.search(r'data-item-id="7" data-item-type="product" data-user="\d+:', html)
