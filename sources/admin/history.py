@@ -25,6 +25,10 @@ class OnePage(Paginator):
 
 
 class NewestFirst(ChangeList):
+    def get_results(self, request: HttpRequest) -> None:
+        super().get_results(request)
+        self.full_result_count = self.result_count  # or the search box would show it as a total
+
     @property
     def older_url(self) -> str | None:
         rows = list(self.result_list)

@@ -126,11 +126,13 @@ class Table:
         reasons = [row if isinstance(row, str) else None for row in rows]
         named = {"text": texts, "reason": reasons, **dict(zip(self.columns, cells, strict=False))}
         frame = pl.DataFrame(named, schema=dict.fromkeys(named, pl.String))
-        return frame.with_columns(
+        frame = frame.with_columns(
             *map(self._trimmed, self.columns),
             line=pl.Series(lines, dtype=pl.Int64),
             reason=because(pl.col("text").str.contains(TOTALS_ROW), "it is a row of totals"),
         )
+        is_blank = pl.all_horizontal(pl.col(*self.columns).is_null())
+        return frame.with_columns(reason=because(is_blank, "it has no value in a known column"))
 
     def _trimmed(self, column: str) -> pl.Expr:
         empty = {**dict.fromkeys(TEXTS, NO_TEXT), Cell.TIME: NO_TIME}

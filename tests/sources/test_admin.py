@@ -124,6 +124,7 @@ def test_history_is_paged_by_id_and_never_counted(admin_client):
         newest = admin_client.get(f"{APP}/useraction/").text
     reads = [query["sql"] for query in queries if "user_action_history" in query["sql"]]
     assert reads
+    assert "101 results" not in newest
     assert all("LIMIT" in sql and "COUNT" not in sql for sql in reads)
     older = admin_client.get(f"{APP}/useraction/" + re.search(r"\?id__lt=\d+", newest)[0]).text
     shown = re.findall(r"&lt;(\d+)&gt;", newest + older)

@@ -112,13 +112,14 @@ def test_bad_lines_are_reported_and_saved_and_the_others_go_in(load):
         "F,PAID\n"
         '"G\nH",PAID,7,2025-01-01\n'
         "1.23457E+12,PAID,8,2025-01-01\n"
-        "Total,,36,\n",
+        "Total,,36,\n"
+        ",,-,\n",
     )
     assert stored(Order, "order_id") == ["A", "D", "G\nH"]
     assert "line 3: amount 'lots' is not a number" in printed
     with Path(Import.objects.get().summary["rejected_file"]).open() as file:
         rejected = list(csv.DictReader(file))
-    assert [row["line"] for row in rejected] == ["3", "4", "6", "7", "10", "11"]
+    assert [row["line"] for row in rejected] == ["3", "4", "6", "7", "10", "11", "12"]
     assert rejected[0]["text"] == "'=B,PAID,lots,2025-01-01"
     assert "quote" in rejected[1]["reason"]
 
