@@ -1,7 +1,9 @@
 """Reads history in batches: after a token, or by key."""
 
+import gc
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -19,6 +21,7 @@ Result = TypeVar("Result")
 
 # Below this, a batch is too quick to be worth handing to a thread.
 _THREADED_ROWS = 2_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,8 @@ def overlapped(
     """`work` on each batch. In a backlog, reading, `work` and the caller run side by side."""
     for batch in batches:
         if len(batch.rows) >= _THREADED_ROWS and _threads_see_the_same_rows():
-            yield from _ahead(_applied(work, batch, _ahead(batches)))
+            with _rare_collections():
+                yield from _ahead(_applied(work, batch, _ahead(batches)))
             return
         yield work(batch)
 
@@ -92,6 +96,18 @@ def _ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
         finally:
             thread.submit(items.close)
             thread.submit(connections.close_all)
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A batch is many short-lived objects, which the collector would scan again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        if usual[0] != _OBJECTS_BETWEEN_COLLECTIONS:  # else another thread will put it back
+            gc.set_threshold(*usual)
 
 
 def _threads_see_the_same_rows() -> bool:

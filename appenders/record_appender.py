@@ -1,6 +1,9 @@
 """The base class that counts one record at a time."""
 
+from collections.abc import Callable
 from datetime import date
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import polars as pl
@@ -11,6 +14,7 @@ from appenders.clock import Clock
 from appenders.errors import Reject, describe
 from appenders.models import Checkpoint
 from appenders.rows import Rows, field_of, key_of
+from stats import sql
 from stats.frames import dtype_of
 from stats.increments import Increments
 
@@ -31,8 +35,8 @@ class Appender(BaseAppender):
     def business_date(self, record: Any) -> date:
         """The day of a row, or of a record that has the row's time fields."""
         moment = self._moment(record)
-        if moment in self._days:
-            return self._days[moment]
+        if known := self._days.get(moment):
+            return known
         has = record.__contains__ if isinstance(record, dict) else lambda n: hasattr(record, n)
         if not any(map(has, self.time_fields)):
             raise TypeError(f"business_date() needs a record with {' or '.join(self.time_fields)}.")
@@ -40,7 +44,8 @@ class Appender(BaseAppender):
         return day
 
     def read(self, queryset: models.QuerySet) -> list[Any]:
-        return list(queryset)
+        with sql.quick_times(sql.connection_of(self.model)):
+            return list(queryset)
 
     def fill(self, sheet: Sheet, rows: Rows) -> None:
         self._clock = sheet.clock
@@ -73,8 +78,16 @@ class Appender(BaseAppender):
 
     def _moment(self, record: Any) -> tuple[Any, ...]:
         """All that a record's day depends on: its times or, without any, which row it is."""
-        times = tuple([field_of(record, name) for name in self.time_fields])
+        try:
+            times: tuple[Any, ...] = self._times_of(record)
+        except AttributeError:
+            times = tuple(field_of(record, name) for name in self.time_fields)
         return times if any(times) else (*times, key_of(record))
+
+    @cached_property
+    def _times_of(self) -> Callable[[Any], Any]:
+        get = attrgetter(*self.time_fields)
+        return get if len(self.time_fields) > 1 else lambda record: (get(record),)
 
     def _stamp(self, rows: Rows, moments: list[tuple[Any, ...]]) -> pl.DataFrame:
         times = [

@@ -14,8 +14,8 @@ from appenders.clock import Clock
 from appenders.errors import OUTAGES, Refusal, Reject, describe
 from appenders.reading import Batch, rows_with_keys
 from appenders.rows import Rows
+from stats.additions import Additions
 from stats.increments import Increments, UndeclaredStatistic
-from stats.ledger import Additions, check_amounts
 
 _SAMPLE_SIZE = 20
 _FEWEST_FAILURES_TO_BLAME_CODE = 3
@@ -25,7 +25,7 @@ _SHARE_OF_FAILURES_TO_BLAME_CODE = 0.9
 @dataclass(frozen=True)
 class Tally:
     batch: Batch
-    additions: Additions
+    additions: list[Additions]
     visits: list[pl.DataFrame]
     rejected: dict[Any, str]
     undated: list[Any]
@@ -61,14 +61,12 @@ class Tallier:
             self._counted |= marks.bitmap(batch.rows.keys) - BitMap64(rejected)
         return Tally(batch, additions, sheet.increments.visits, rejected, sheet.undated)
 
-    def _attempt(self, rows: Rows) -> tuple[Sheet, Additions] | BaseException:
+    def _attempt(self, rows: Rows) -> tuple[Sheet, list[Additions]] | BaseException:
         sheet = Sheet(Increments(self._appender.declarations), self._clock, self._is_counted)
         try:
             if rows:
                 self._appender.fill(sheet, rows)
             additions = sheet.increments.additions()
-            for added in additions.values():
-                check_amounts(added["record_decimal_value"])
         except (*OUTAGES, Refusal, UndeclaredStatistic):
             raise
         except (Exception, pl.exceptions.PanicException) as error:

@@ -65,8 +65,8 @@ class Site:
     def call(self, function: str, *arguments: object, **env: str) -> Timing:
         """Runs `module.function(*arguments)` with Django set up, and prints what it returns."""
         module, _, name = function.rpartition(".")
-        program = f"import django; django.setup(); from {module} import {name}; print({name}(*{arguments!r}))"
-        return self.python("-c", program, **env)
+        setup = f"import django; django.setup(); from {module} import {name}"
+        return self.python("-c", f"{setup}; print({name}(*{arguments!r}))", **env)
 
     def load(self, kind: str, rows: int, days: int = 90) -> None:
         self.call("benchmarks.loading.load", kind, rows, days)

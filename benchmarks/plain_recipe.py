@@ -21,7 +21,8 @@ _TABLES = {
     "token": "id BIGINT",
     "seen": "day DATE, who VARCHAR(64), PRIMARY KEY (day, who)",
     "total": "name VARCHAR(64), kind VARCHAR(191), {values}, PRIMARY KEY (name, kind)",
-    "daily": "name VARCHAR(64), day DATE, kind VARCHAR(191), {values}, PRIMARY KEY (name, day, kind)",
+    "daily": "name VARCHAR(64), day DATE, kind VARCHAR(191), {values}, "
+    "PRIMARY KEY (name, day, kind)",
     "item": "name VARCHAR(64), day DATE, item_type VARCHAR(64), item_id BIGINT, kind VARCHAR(191), "
     "{values}, PRIMARY KEY (name, day, item_type, item_id, kind)",
 }

@@ -67,11 +67,12 @@ class Cap:
     def is_full(self) -> bool:
         return len(self._known) >= self._places
 
+    def knows(self, additions: pl.DataFrame) -> pl.Series:
+        return additions["record_type"].is_in(pl.concat([self._known, self._free]).implode())
+
     def apply(self, additions: pl.DataFrame) -> pl.DataFrame:
         """The additions, with OTHER in place of each type that is not known at its turn."""
-        is_known = additions["record_type"].is_in(pl.concat([self._known, self._free]).implode())
-        if is_known.all():
-            return additions
+        is_known = self.knows(additions)
         strangers = additions.filter(~is_known)
         days = strangers["statistic_date"].unique()
         candidates = self._load(days)

@@ -1,6 +1,7 @@
 """Figures in memory: frames with the columns of the daily tables."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -40,6 +41,12 @@ def summed(figures: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
         .agg(pl.col(VALUES).sum())
         .filter(pl.any_horizontal(pl.col(VALUES) != 0))
     )
+
+
+def by_month(figures: pl.DataFrame) -> dict[tuple[Any, ...], pl.DataFrame]:
+    """The figures of each statistic's name and month."""
+    keyed = figures.with_columns(name="statistic_name", month=MONTH)
+    return keyed.partition_by("name", "month", as_dict=True, include_key=False)
 
 
 def minus(figures: pl.DataFrame, others: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:

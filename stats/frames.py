@@ -11,7 +11,7 @@ from django.db import models
 from stats import sql
 
 TIME = pl.Datetime("us", "UTC")
-# The first is how the servers print a time. The rest is what programs store in SQLite.
+# SQLite keeps a time as the text that it was given. The first is Django's own spelling.
 _TIME_FORMATS = [
     "%Y-%m-%d %H:%M:%S%.f",
     *(
@@ -44,7 +44,8 @@ def read_frame(queryset: models.QuerySet, names: Sequence[str]) -> pl.DataFrame:
     connection = sql.connection_of(queryset.model)
     fields = [queryset.model._meta.get_field(name) for name in names]
     selected = [
-        field.attname if _is_plain(field) else sql.as_text(field, connection) for field in fields
+        field.attname if _is_plain(field) else sql.as_primitive(field, connection)
+        for field in fields
     ]
     try:
         query = queryset.values_list(*selected).query.get_compiler(connection=connection).as_sql()
@@ -70,6 +71,8 @@ def _column(name: str, field: models.Field, values: list[Any]) -> pl.Series:
     dtype = dtype_of(field)
     if _is_plain(field):
         return pl.Series(name, values, dtype, strict=False)
+    if dtype == TIME and sql.connection_of(field.model).vendor != "sqlite":
+        return pl.Series(name, values, pl.Int64).cast(TIME)
     text = pl.Series(name, values, pl.String, strict=False)
     if dtype == TIME:
         return _times(text)

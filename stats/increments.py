@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
 from decimal import Context, Decimal, Inexact, InvalidOperation
-from operator import index
+from operator import index, itemgetter
 from typing import Any
 
 import polars as pl
 
+from stats.additions import Additions
 from stats.declarations import Scope, Statistic
 from stats.figures import MONEY, VALUES, schema
-from stats.models import MAX_NAME_LENGTH, MAX_TYPE_LENGTH
 from stats.sql import TooLarge
 
 UNIQUE_VISITOR = "unique_visitor"
@@ -22,10 +22,6 @@ _LARGEST_ID = 2**63 - 1
 
 class UndeclaredStatistic(Exception):
     pass
-
-
-def item_type(column: pl.Expr) -> pl.Expr:
-    return column.str.strip_chars().str.to_lowercase()
 
 
 class Increments:
@@ -105,18 +101,19 @@ class Increments:
             )
         )
 
-    def additions(self) -> dict[tuple[Scope, Statistic], pl.DataFrame]:
-        """Each statistic's valid additions, in the order of their rows."""
-        additions = {}
+    def additions(self) -> list[Additions]:
+        additions = []
         for scope, name in self._singles.keys() | self._frames.keys():
             columns = {c: dtype for c, dtype in schema(scope).items() if c != "statistic_name"}
             frames = self._frames.get((scope, name), [])
             if len(frames) > 1 and all("id" in frame.columns for frame in frames):
                 frames = [pl.concat(frames).sort("id", maintain_order=True)]
-            frames = [frame.select(*columns) for frame in frames]
+            frames = [frame[list(columns)] for frame in frames]
             if singles := self._singles.get((scope, name)):
-                frames.append(pl.DataFrame(singles, columns, orient="row"))
-            additions[scope, self._declaration(scope, name)] = _valid(scope, pl.concat(frames))
+                frames.append(_frame(singles, columns))
+            statistic = self._declaration(scope, name)
+            if len(added := pl.concat(frames)):
+                additions.append(Additions.of(scope, statistic, added))
         return additions
 
     def _declaration(self, scope: Scope, name: str) -> Statistic:
@@ -166,20 +163,17 @@ def _additions(
     )
     if any(added.schema[name].is_float() for name in VALUES):
         raise TypeError("A float is not exact: use an integer or a decimal column.")
-    values = pl.col(VALUES) * pl.col("sign") if "sign" in added.columns else pl.col(VALUES)
     wide = {"record_value": pl.Int128(), "record_decimal_value": MONEY}
-    return added.cast(wide).with_columns(values).cast(wide)  # type: ignore[arg-type]
+    added = added.cast(wide)  # type: ignore[arg-type]
+    if "sign" not in added.columns:
+        return added
+    return added.with_columns((pl.col(name) * pl.col("sign")).cast(wide[name]) for name in VALUES)
 
 
-def _valid(scope: Scope, additions: pl.DataFrame) -> pl.DataFrame:
-    def storable(text: pl.Expr) -> pl.Expr:
-        return text.str.replace_all("\0", "\ufffd", literal=True)
-
-    keys = [storable(pl.col("record_type").str.head(MAX_TYPE_LENGTH))]
-    is_valid = (pl.col("record_type") != "") & pl.col("record_value").is_not_null()
-    if scope == Scope.ITEM:
-        keys.append(storable(item_type(pl.col("item_type"))))
-        is_valid &= pl.col("item_type").str.len_chars().is_between(1, MAX_NAME_LENGTH)
-        is_valid &= pl.col("item_id") > 0
-    amount = pl.col("record_decimal_value").fill_null(pl.lit(0, MONEY))
-    return additions.with_columns(*keys, amount).filter(is_valid)
+def _frame(rows: list[tuple[Any, ...]], columns: dict[str, pl.DataType]) -> pl.DataFrame:
+    return pl.DataFrame(
+        [
+            pl.Series(name, list(map(itemgetter(at), rows)), dtype)
+            for at, (name, dtype) in enumerate(columns.items())
+        ]
+    )

@@ -1,11 +1,11 @@
 """Turns a batch's increments into figures, and adds figures to the tables."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
 import polars as pl
 
 from stats import rollups, sql
+from stats.additions import Additions, cleaned
 from stats.caps import Cap
 from stats.declarations import Scope, Statistic
 from stats.figures import KEYS, MONEY, schema, stacked, summed
@@ -13,7 +13,6 @@ from stats.increments import UNIQUE_VISITOR
 from stats.models import DAILY_MODELS, DATA_NAME_PREFIX, DailyStatistic, RecordCount
 from stats.visitors import Visitors
 
-Additions = Mapping[tuple[Scope, Statistic], pl.DataFrame]
 Figures = dict[Scope, pl.DataFrame]
 
 
@@ -39,20 +38,23 @@ class Ledger:
             )
         return self._caps[scope, statistic.name]
 
-    def settle(self, additions: Additions, visits: list[pl.DataFrame]) -> Figures:
+    def settle(self, additions: list[Additions], visits: list[pl.DataFrame]) -> Figures:
         """One row a key. It reads the caps and visitor sets, and writes nothing."""
         parts: dict[Scope, list[pl.DataFrame]] = {scope: [] for scope in Scope}
-        for (scope, statistic), added in additions.items():
-            if added.is_empty():
-                continue
-            if statistic.cap is not None:
-                added = self.cap(scope, statistic).apply(added)
-            parts[scope].append(_named(scope, statistic.name, summed(added, KEYS[scope][1:])))
+        for added in additions:
+            scope, statistic, rows = added.scope, added.statistic, added.totals
+            if statistic.cap is not None and not self.cap(scope, statistic).knows(rows).all():
+                rows = self.cap(scope, statistic).apply(added.in_order())
+            parts[scope].append(_named(scope, statistic.name, rows))
         if any(visit.height for visit in visits):
-            firsts = self.visitors.count(pl.concat(visits)).filter(pl.col("record_value") > 0)
+            firsts = self.visitors.count(pl.concat(visits))
             firsts = firsts.with_columns(record_decimal_value=pl.lit(0, MONEY))
             parts[Scope.SITE].append(_named(Scope.SITE, UNIQUE_VISITOR, firsts))
-        return {scope: stacked(scope, frames) for scope, frames in parts.items() if frames}
+        return {
+            scope: summed(cleaned(scope, stacked(scope, frames)), KEYS[scope])
+            for scope, frames in parts.items()
+            if frames
+        }
 
     def save(self) -> None:
         for cap in self._caps.values():
@@ -71,13 +73,9 @@ def add_figures(figures: Figures) -> None:
 
 def add_daily(scope: Scope, rows: pl.DataFrame) -> None:
     amounts = rows["record_decimal_value"]
-    check_amounts(amounts)
+    sql.check_money(sql.connection_of(DailyStatistic), amounts)
     has_money = (amounts != 0).any()
     sql.add(DAILY_MODELS[scope], rows if has_money else rows.drop("record_decimal_value"))
-
-
-def check_amounts(amounts: pl.Series) -> None:
-    sql.check_money(sql.connection_of(DailyStatistic), amounts)
 
 
 def add_all_time(rows: pl.DataFrame) -> None:
@@ -93,4 +91,4 @@ def add_all_time(rows: pl.DataFrame) -> None:
 
 
 def _named(scope: Scope, name: str, rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(statistic_name=pl.lit(name)).select(*schema(scope))
+    return rows.select(pl.lit(name).alias("statistic_name"), *list(schema(scope))[1:])

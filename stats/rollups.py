@@ -15,7 +15,7 @@ from django.db.models import Q
 
 from stats import sql
 from stats.declarations import Scope
-from stats.figures import KEYS, MONTH, minus, schema, stacked, summed
+from stats.figures import KEYS, MONTH, by_month, minus, schema, stacked, summed
 from stats.models import Rollup
 
 _ALWAYS_FOLDED_ROWS = 2_000
@@ -85,7 +85,8 @@ def _add(scope: Scope, figures: pl.DataFrame, *, by_day: bool) -> None:
         stored = _unpack(scope, pieces.values_list("packed", flat=True))
         figures = summed(pl.concat([figures, stored]), KEYS[scope])
         pieces.delete()
-    months = figures.with_columns(month=MONTH).partition_by("statistic_name", "month", as_dict=True)
+    # Arrow has no 128-bit integer, but it has a decimal as wide.
+    portable = figures.cast({"record_value": pl.Decimal(38, 0)})
     sql.insert_blobs(
         [
             Rollup(
@@ -96,8 +97,8 @@ def _add(scope: Scope, figures: pl.DataFrame, *, by_day: bool) -> None:
                 row_count=row_count,
                 packed=packed,
             )
-            for (name, month), rows in months.items()
-            for row_count, packed in _pack(rows.drop("month"))
+            for (name, month), rows in by_month(portable).items()
+            for row_count, packed in _pack(rows)
         ]
     )
 
@@ -124,9 +125,7 @@ def _pieces_to_fold(scope: Scope, figures: pl.DataFrame, by_day: bool) -> list[i
 
 
 def _pack(rows: pl.DataFrame) -> Iterator[tuple[int, bytes]]:
-    # Arrow has no 128-bit integer, but it has a decimal as wide.
-    portable = rows.cast({"record_value": pl.Decimal(38, 0)}).rechunk()
-    packed = portable.write_ipc_stream(None, compression="zstd").getvalue()
+    packed = rows.write_ipc_stream(None, compression="zstd").getvalue()
     if len(packed) <= _PIECE_BYTES:
         yield rows.height, packed
     else:

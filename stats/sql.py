@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
@@ -16,6 +17,7 @@ SQLITE_DIGITS = 15
 IDLE_TRANSACTION_SECONDS = 10
 # With the longest keys, a statement stays under MySQL's default packet limit.
 _STATEMENT_ROWS = 5_000
+_MYSQL_DATETIME = 12
 
 
 class TooLarge(DataError):
@@ -48,24 +50,54 @@ def dropped_when_frozen(connection: BaseDatabaseWrapper) -> Iterator[None]:
             cursor.execute(f"SET {setting} = DEFAULT")
 
 
-def as_text(field: Field, connection: BaseDatabaseWrapper) -> RawSQL:
-    """The column as text, which a frame parses far faster than a driver builds objects."""
+def as_primitive(field: Field, connection: BaseDatabaseWrapper) -> RawSQL:
+    """The column as text, or a server's time as microseconds: drivers build objects slowly."""
     column, kind = _column(field, connection), field.get_internal_type()
+    if connection.vendor == "mysql" and kind == "DateTimeField":
+        return RawSQL(f"TIMESTAMPDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', {column})", [])
     if connection.vendor == "mysql":
         return RawSQL(f"CAST({column} AS CHAR)", [])
     if connection.vendor == "postgresql" and kind == "DateTimeField":
-        return RawSQL(f"({column} AT TIME ZONE 'UTC')::text", [])
-    if connection.vendor == "sqlite" and hasattr(field, "decimal_places"):
+        microseconds = f"(date_part('epoch', {column}) * 1e6)::bigint"
+        return RawSQL(
+            f"CASE WHEN {column} BETWEEN '0001-01-01' AND '9999-12-31' THEN {microseconds} END", []
+        )
+    if connection.vendor == "sqlite" and kind == "DecimalField":
+        return RawSQL(
+            f"iif({column}, printf('%%!.{SQLITE_DIGITS}g', {column}), {column} || '')", []
+        )
+    if connection.vendor == "sqlite" and kind == "AmountField":
         # A float keeps all its digits, so that too many of them are noticed. From 1e14 on,
         # its fraction was lost before it was stored.
         return RawSQL(
             f"CASE WHEN typeof({column}) != 'real' THEN CAST({column} AS TEXT) "
-            f"WHEN abs({column}) >= 1e14 AND {kind != 'DecimalField'} THEN NULL "
+            f"WHEN abs({column}) >= 1e14 THEN NULL "
             f"WHEN CAST(CAST({column} AS TEXT) AS REAL) = {column} THEN CAST({column} AS TEXT) "
             f"ELSE printf('%%!.17g', {column}) END",
             [],
         )
     return RawSQL(f"CAST({column} AS TEXT)", [])
+
+
+@contextmanager
+def quick_times(connection: BaseDatabaseWrapper) -> Iterator[None]:
+    """Swaps mysqlclient's parser of times, which is written in Python, for the built-in one."""
+
+    def parse(text: str) -> datetime | None:
+        try:
+            return datetime.fromisoformat(text)
+        except ValueError:  # MariaDB accepts 0000-00-00
+            return None
+
+    connection.ensure_connection()
+    if (usual := getattr(connection.connection, "converter", None)) is None:
+        yield
+        return
+    connection.connection.converter = usual | {_MYSQL_DATETIME: parse}
+    try:
+        yield
+    finally:
+        connection.connection.converter = usual
 
 
 def is_one_of(model: type[Model], name: str, values: pl.Series) -> RawSQL:
@@ -153,6 +185,8 @@ def check_money(connection: BaseDatabaseWrapper, amounts: pl.Series) -> None:
 
 
 def _exact_float(amount: Decimal) -> float:
+    if abs(amount) >= 10**20:
+        raise TooLarge(f"The amount {amount:f} has more than 20 digits before the point.")
     if len(f"{abs(amount):f}".replace(".", "").strip("0")) > SQLITE_DIGITS:
         raise TooLarge(
             f"The amount {amount:f} has more than the {SQLITE_DIGITS} significant digits that "
@@ -168,7 +202,9 @@ def _refusing_overflow(connection: BaseDatabaseWrapper) -> Iterator[None]:
     def exact_sum(stored: float, added: float, is_money: bool) -> float:
         try:
             if is_money:
-                return _exact_float(Decimal(repr(stored)) + Decimal(repr(added)))
+                return _exact_float(
+                    sum((Decimal(f"{n:.{SQLITE_DIGITS}g}") for n in (stored, added)), Decimal())
+                )
             raise TooLarge("A total would pass the largest 64-bit value.")
         except TooLarge as refusal:
             refusals.append(refusal)  # SQLite reports only that the function raised
@@ -192,8 +228,9 @@ def _sum(connection: BaseDatabaseWrapper, table: str, name: str, dtype: pl.DataT
     if connection.vendor != "sqlite":
         return f"{stored} + {added}"
     # SQLite adds in floating point once a sum has a fraction or passes 64 bits.
+    is_exact = f"{added} = 0" if dtype.is_decimal() else f"typeof({stored} + {added}) = 'integer'"
     return (
-        f"CASE WHEN typeof({stored} + {added}) = 'integer' THEN {stored} + {added} "
+        f"CASE WHEN {is_exact} THEN {stored} + {added} "
         f"ELSE daytally_sum({stored}, {added}, {dtype.is_decimal()}) END"
     )
 

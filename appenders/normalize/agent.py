@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from appenders.normalize.bots import REMEMBERED_AGENTS, is_bot, trimmed
+from appenders.normalize.bots import REMEMBERED_AGENTS, is_bot, trimmed, without_phone_name
 from appenders.normalize.codes import code
 
 UNKNOWN = "UNKNOWN"
@@ -76,7 +76,7 @@ def parse_agent(text: str | None) -> Agent:
 def _parse(text: str) -> Agent:
     if not text or is_bot(text):
         return Agent(is_bot=bool(text))
-    browser, system = _families(text)
+    browser, system = _families(without_phone_name(text))
     os_name = _os_name(system.family if system else "Other")
     known = {"device_type": _device_type(text.lower(), os_name), "os_name": os_name}
     app = next((_APP_MARKS[mark] for mark in filter(text.__contains__, _APP_MARKS)), None)

@@ -7,12 +7,16 @@ from typing import Any
 MAX_AGENT_LENGTH = 512
 REMEMBERED_AGENTS = 20_000
 
-# Where an agent names the phone. Some phones are called Cubot, Spider or Discovery.
-_PHONE_NAMES = re.compile(
-    r"(?<=android )([\d.]+); (?:[a-z]{2}[-_][a-z]{2}; )?"
-    r"(?![^;)]*(?:compatible|(?<!build)/\d))[^;)]+"
-    r"|\[fb[^\]]*\]|instagram \d[^(]*\(.*"
+# Some phones are called Cubot, Spider or Discovery. Apps repeat the name among their own details.
+_PHONE_NAME = re.compile(
+    r"(Android [\d.]+; (?:[a-z]{2}[-_][A-Za-z]{2}; )?)"
+    r"(?!Mobile;|Tablet;|[^;)]*(?:compatible|(?<!Build)/\d))[^;)]+"
 )
+_APP_DETAILS = re.compile(r"\[FB[^\]]*\]|Instagram \d[^(]*\(.*")
+
+
+def without_phone_name(agent: str) -> str:
+    return _PHONE_NAME.sub(r"\1K", agent)
 
 
 def trimmed(agent: str | None) -> str:
@@ -28,7 +32,7 @@ def is_bot(agent: str | None) -> bool:
 def _is_bot(agent: str) -> bool:
     if len(agent) <= 1:
         return bool(agent)
-    text = _PHONE_NAMES.sub(lambda found: f"{found[1]}; k" if found[1] else "", agent.lower())
+    text = _APP_DETAILS.sub("", without_phone_name(agent)).lower()
     words, opening, patterns = _signs()
     return bool(
         any(map(text.__contains__, words))

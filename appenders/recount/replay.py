@@ -82,7 +82,7 @@ class Replay:
                 on_batch(min(1, self.row_count / (total or self.checkpoint.rows_counted or 1)))
 
     def _stage(self, tally: Tally) -> None:
-        additions = {key: added.filter(self.days.cover()) for key, added in tally.additions.items()}
+        additions = [added.where(self.days.cover()) for added in tally.additions]
         visits = [visit.filter(self.days.cover("day")) for visit in tally.visits]
         for scope, figures in self.ledger.settle(additions, visits).items():
             self.staging.add(scope, figures)

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from stats.declarations import Scope
-from stats.figures import KEYS, MONTH, stacked, summed
+from stats.figures import KEYS, by_month, stacked, summed
 
 Shelf = tuple[Scope, str, date]
 _FILES_A_SHELF = 32
@@ -25,12 +25,9 @@ class Staging:
         self._folder.cleanup()
 
     def add(self, scope: Scope, figures: pl.DataFrame) -> None:
-        months = figures.with_columns(month=MONTH).partition_by(
-            "statistic_name", "month", as_dict=True
-        )
-        for (name, month), rows in months.items():
+        for (name, month), rows in by_month(figures).items():
             shelf = (scope, name, month)
-            self._write(shelf, rows.drop("month"))
+            self._write(shelf, rows)
             if len(self._files[shelf]) > _FILES_A_SHELF:
                 merged = self.read(shelf)
                 for file in self._files.pop(shelf):

@@ -1,0 +1,51 @@
+"""What one batch adds to one statistic, with keys that the tables can hold."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from stats import sql
+from stats.declarations import Scope, Statistic
+from stats.figures import KEYS, VALUES
+from stats.models import MAX_NAME_LENGTH, MAX_TYPE_LENGTH, DailyStatistic
+
+
+@dataclass(frozen=True)
+class Additions:
+    scope: Scope
+    statistic: Statistic
+    #: Summed by the keys as they were given, which are still to be `cleaned`.
+    totals: pl.DataFrame
+    _given: pl.DataFrame
+
+    @classmethod
+    def of(cls, scope: Scope, statistic: Statistic, given: pl.DataFrame) -> "Additions":
+        given = given.drop_nulls("record_value") if given["record_value"].has_nulls() else given
+        sql.check_money(sql.connection_of(DailyStatistic), given["record_decimal_value"])
+        totals = given.group_by(KEYS[scope][1:]).agg(pl.col(VALUES).sum())
+        kept = given if statistic.cap is not None else given.clear()
+        return cls(scope, statistic, totals, kept)
+
+    def in_order(self) -> pl.DataFrame:
+        """A capped statistic's single additions: which type is known depends on their order."""
+        return cleaned(self.scope, self._given)
+
+    def where(self, condition: pl.Expr) -> "Additions":
+        return replace(
+            self, totals=self.totals.filter(condition), _given=self._given.filter(condition)
+        )
+
+
+def cleaned(scope: Scope, additions: pl.DataFrame) -> pl.DataFrame:
+    keys = [_storable(pl.col("record_type").str.head(MAX_TYPE_LENGTH))]
+    is_valid = pl.col("record_type") != ""
+    if scope == Scope.ITEM:
+        keys.append(_storable(pl.col("item_type").str.strip_chars().str.to_lowercase()))
+        is_valid &= pl.col("item_type").str.len_chars().is_between(1, MAX_NAME_LENGTH)
+        is_valid &= pl.col("item_id") > 0
+    return additions.with_columns(keys).filter(is_valid)
+
+
+def _storable(text: pl.Expr) -> pl.Expr:
+    """PostgreSQL refuses NUL."""
+    return text.str.replace_all("\0", "\ufffd", literal=True)

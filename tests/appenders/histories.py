@@ -1,0 +1,28 @@
+"""Short ways to say what happened, and to ask how an appender is."""
+
+import json
+
+from tests.counting import command, insert
+
+DAY = "2026-10-04"
+NOON = f"{DAY}T12:00:00Z"
+VIEWS = f"{DAY} / page_view / ALL"
+TIMES = {"issue_date": NOON, "created_at": "2026-12-01T00:00:00Z"}
+
+
+def view(**columns):
+    insert("actions", {"action_type": "PAGE_VIEW", **TIMES, **columns})
+
+
+def views(*ids):
+    for row_id in ids:
+        view(id=row_id)
+
+
+def pay(order_id, amount, **columns):
+    order = {"order_id": order_id, "payment_status": "PAID", "currency": "USD", "amount": amount}
+    insert("orders", TIMES | order | columns)
+
+
+def status_of(name):
+    return json.loads(command("appender", "status", name, "--json"))[0]
