@@ -24,6 +24,8 @@ def store(model: type[Row], rows: Iterable[Mapping[str, Any]]) -> list[Row]:
     ]
     if column := catalog.ITEM_COLUMNS.get(model):
         _resolve_codes(cleaned, column)
+    if len(cleaned) == 1:  # spares the BEGIN and COMMIT that bulk_create adds
+        return [model._default_manager.create(**cleaned[0])]
     return model._default_manager.bulk_create([model(**row) for row in cleaned], batch_size=500)
 
 

@@ -212,3 +212,19 @@ def test_text_stays_text_where_mysql_takes_backslashes_literally(load):
         finally:
             cursor.execute("SET sql_mode = @mode")
     assert stored(UserAction, "url") == [text]
+
+
+AWKWARD = ["", '"', "9" * 30, "1e99", "-1", "9999-12-31 23:59 -1200", "31/31/31", "1,5", "\\", "{"]
+
+
+@given(
+    st.sampled_from(["orders", "sales"]),
+    st.lists(st.lists(st.sampled_from([*AWKWARD, "2025-10-04", "2", "PAID"]), max_size=7)),
+)
+def test_no_content_ends_in_anything_but_a_report_or_a_message(load, kind, rows):
+    header = "issue_date,order_id,payment_status,amount,quantity,name\n"
+    try:
+        printed = load(kind, header + "\n".join(map(",".join, rows)), "--currency", "USD")
+    except CommandError as stop:
+        printed = str(stop)
+    assert "Added: " in printed or "--" in printed
