@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from datetime import datetime
 
-from django.db import Error
+from django.db import Error, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
@@ -30,6 +30,7 @@ _GAUGES: dict[str, tuple[str, Callable[[status.Status], float]]] = {
 }
 
 
+@transaction.non_atomic_requests
 @require_safe
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:

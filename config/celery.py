@@ -11,7 +11,7 @@ load_settings()
 
 app = Celery("daytally", include=["appenders.tasks"])
 app.conf.update(
-    broker_url=settings.DAYTALLY_REDIS_URL or "memory://",  # or Celery would try RabbitMQ
+    broker_url=settings.DAYTALLY_REDIS_URL or "memory://localhost",  # not RabbitMQ
     broker_connection_max_retries=None,
     broker_transport_options={"socket_connect_timeout": 5, "socket_timeout": 10},
     beat_schedule={"daytally": {"task": "appenders.tasks.tick", "schedule": 0.5}},
@@ -19,13 +19,9 @@ app.conf.update(
     # One tick runs at a time, and one process keeps its caches warm.
     worker_concurrency=1,
     worker_prefetch_multiplier=1,
+    worker_redirect_stdouts=False,
     CELERY_DB_REUSE_MAX=1000,
 )
-
-
-@signals.setup_logging.connect
-def keep_django_logging(**_signal: object) -> None:
-    """With a receiver here, Celery leaves logging as the settings made it."""
 
 
 @signals.celeryd_init.connect

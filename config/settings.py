@@ -9,7 +9,8 @@ from config.database import database_settings
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 _checkout = BASE_DIR if (BASE_DIR / "manage.py").exists() else None
-env.load_env_file(Path(env.text("DAYTALLY_ENV_FILE") or (_checkout or Path.cwd()) / ".env"))
+_env_file = _checkout / ".env" if _checkout and (_checkout / ".env").exists() else ".env"
+env.load_env_file(Path(env.text("DAYTALLY_ENV_FILE") or _env_file))
 
 DAYTALLY_DATA_DIR = data_folder(_checkout)
 DAYTALLY_PRIMARY = env.boolean("DAYTALLY_PRIMARY", True)
@@ -129,6 +130,10 @@ LOGGING = {
     "loggers": {
         # Django's own handlers would mail the admins for every failed request.
         "django": {"handlers": [], "level": "WARNING"},
+        # A worker says that it is ready, and nothing about each tick.
+        "celery.apps.worker": {"level": "INFO"},
+        "celery.app.trace": {"level": "WARNING"},
+        "celery.worker.strategy": {"level": "WARNING"},
         **{name: {"level": _level} for name in ("appenders", "dashboard", "sources", "stats")},
     },
 }

@@ -28,6 +28,7 @@ class Node:
             **{name: value for name, value in os.environ.items() if not name.startswith(_SETTINGS)},
             "PYTHONPATH": str(CHECKOUT),
             "PYTHONUNBUFFERED": "1",
+            "PYTHONDONTWRITEBYTECODE": "",  # or each start compiles every library
             "DAYTALLY_ENV_FILE": str(folder / ".env"),
             "DAYTALLY_DATA_DIR": str(folder / "data"),
             **({"DATABASE_URL": database.url} if database else {}),

@@ -60,6 +60,14 @@ class Process:
         with suppress(ProcessLookupError):
             os.killpg(self.popen.pid, number)
 
+    def freeze_when(self, condition):
+        def is_caught():
+            self.signal_group(signal.SIGSTOP)
+            time.sleep(0.02)  # what it has already sent arrives
+            return condition() or self.signal_group(signal.SIGCONT)
+
+        wait_until(is_caught)
+
     def stop(self, number=signal.SIGTERM):
         self.popen.send_signal(number)
         return self.popen.wait(PATIENCE_SECONDS)

@@ -26,7 +26,7 @@ def test_two_workers_and_two_beats_count_each_row_once(node):
     node.env["DAYTALLY_BATCH_SIZE"] = "50"
     workers = [node.worker(), node.worker()]
     node.beat(), node.beat()
-    node.wait_until(lambda: all(worker.children() for worker in workers))
+    node.wait_until(lambda: all(" ready." in worker.output() for worker in workers))
     for _ in range(20):
         node.add_views(100)
         time.sleep(0.1)
@@ -39,15 +39,15 @@ def test_two_workers_and_two_beats_count_each_row_once(node):
 
 def test_a_node_that_is_no_primary_counts_nothing_and_takes_no_tick(node, redis_server):
     node.add_views(3)
-    node.worker(DAYTALLY_PRIMARY="false")
-    node.wait_until(lambda: "pong" in node.attempt([*node.celery, "inspect", "ping"]).stdout)
-    beat = node.beat()
+    standby = node.worker(DAYTALLY_PRIMARY="false")
+    node.wait_until(lambda: " ready." in standby.output())
+    node.beat()
     node.wait_until(lambda: redis_server.client().llen(tasks.QUEUE))
     time.sleep(3)
-    beat.stop()
     assert node.views() == 0
-    assert redis_server.client().llen(tasks.QUEUE) == 1  # neither swallowed nor piled up
-    node.worker(), node.beat()
+    waiting = node.wait_until(lambda: redis_server.client().llen(tasks.QUEUE))
+    assert waiting == 1  # neither swallowed nor piled up
+    node.worker()
     node.wait_for_views(3)
 
 
@@ -59,9 +59,7 @@ def test_another_primary_takes_over_from_one_that_froze_with_the_lock(node, redi
     old = node.worker(DAYTALLY_BATCH_SIZE="10")
     node.beat()
     node.wait_until(node.views)
-    while old.signal_group(signal.SIGSTOP) or not redis.exists(lock.KEY):
-        old.signal_group(signal.SIGCONT)
-        time.sleep(0.05)
+    old.freeze_when(lambda: redis.exists(lock.KEY))
     assert node.views() < 3000
     assert 0 < redis.ttl(lock.KEY) <= 10
     node.worker()

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 from django.contrib.admindocs.views import extract_views_from_urlpatterns, simplify_regex
-from django.contrib.auth.models import Permission
+from django.contrib.auth.models import Group
 from django.urls import get_resolver
 
 from appenders import control
@@ -22,10 +22,9 @@ SAMPLES = {
     "item_type": ["product"],
 }
 PUBLIC = r"/(t\.js|collect|healthz|admin/login/|api/openapi\.json)"
-STAFF = rf"{PUBLIC}|/admin/(logout/|jsi18n/|password_change/.*)?"
+STAFF = rf"{PUBLIC}|/admin/(manage/|logout/|jsi18n/|password_change/.*)?"
 ANALYST = rf"{STAFF}|/admin/daytally_dashboard/.*"
-OPERATOR = rf"{STAFF}|/admin/daytally_appenders/.*"
-OPERATING = ["view_checkpoint", "operate_appenders", "view_deadletter"]
+OPERATOR = rf"{ANALYST}|/admin/daytally_appenders/.*"
 
 
 def every_path():
@@ -42,13 +41,13 @@ def walk(client, django_user_model):
     control.catch_up(get_appender("user_action"))
     DeadLetter.objects.update(id=1)
 
-    def open_paths(permissions):
+    def open_paths(groups):
         """The paths that answer a GET or a POST with a page. None of them may crash."""
         user = django_user_model.objects.create_user("someone", is_staff=True)
-        user.user_permissions.set(Permission.objects.filter(codename__in=permissions or []))
+        user.groups.set(Group.objects.get(name=name) for name in groups or [])
         found = set()
         for path, send in product(every_path(), [client.get, client.post]):
-            if permissions is not None and not client.session.keys():
+            if groups is not None and not client.session.keys():
                 client.force_login(user)
             status = send(path).status_code
             assert status < 500, path
@@ -64,15 +63,15 @@ def state_of_counting():
 
 
 @pytest.mark.parametrize(
-    ("permissions", "allowed", "example"),
-    [(None, PUBLIC, "/healthz"), ([], STAFF, "/admin/"), (["view_statistics"], ANALYST, "/admin/")],
+    ("groups", "allowed", "example"),
+    [(None, PUBLIC, "/healthz"), ([], STAFF, "/admin/"), (["Analysts"], ANALYST, "/admin/")],
     ids=["anonymous", "staff", "analyst"],
 )
 def test_a_visitor_sees_only_what_the_role_allows_and_presses_no_button(
-    walk, permissions, allowed, example
+    walk, groups, allowed, example
 ):
     before = state_of_counting()
-    opened = walk(permissions)
+    opened = walk(groups)
     assert example in opened
     assert [path for path in opened if not re.fullmatch(allowed, path)] == []
     assert state_of_counting() == before
@@ -80,7 +79,7 @@ def test_a_visitor_sees_only_what_the_role_allows_and_presses_no_button(
 
 def test_an_operator_presses_buttons_and_sees_no_accounts_tokens_or_history(walk):
     before = state_of_counting()
-    opened = walk(OPERATING)
+    opened = walk(["Operators"])
     assert "/admin/daytally_appenders/deadletter/1/change/" in opened
     assert [path for path in opened if not re.fullmatch(OPERATOR, path)] == []
     assert state_of_counting() != before
