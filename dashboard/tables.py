@@ -92,7 +92,7 @@ def sheet(table: Table, question: Question, *, alone: bool) -> Sheet:
     columns = _columns(table, frame)
     largest = frame[columns[0].name].max() if table.has_bars else None
     rows = [_row(table, columns, question, row, largest) for row in shown.iter_rows(named=True)]
-    return Sheet(table, columns, rows, page, compared is not None)
+    return Sheet(table, columns, rows, page, any(row.change for row in rows))
 
 
 def exported(table: Table, question: Question) -> Iterator[Sequence[object]]:

@@ -15,7 +15,13 @@ function line(points, isDrawn, style) {
   return { y, marker, mode: "lines+markers", hoverinfo: "none", ...style };
 }
 
+function bar(points, color) {
+  const y = points.map((point) => point.y);
+  return { type: "bar", y, marker: { color }, hoverinfo: "none" };
+}
+
 function traces() {
+  if (chart.now.length === 1) return [bar(chart.before, EARLIER_COLOR), bar(chart.now, COLOR)];
   const today = chart.unfinished ?? Infinity;
   const fill = chart.now.some((point) => point.y === null) ? "none" : "tozeroy";
   const area = { fill, fillcolor: `${COLOR}22` };
@@ -42,6 +48,8 @@ function layout() {
     font: { family: getComputedStyle(plot).fontFamily, size: 11 },
     separators: chart.separators,
     showlegend: false,
+    bargap: 0.5,
+    bargroupgap: 0.1,
     hovermode: "x",
     hoverdistance: -1,
     dragmode: false,
