@@ -47,8 +47,8 @@ class Table:
     #: The page and parameters that a row of a record type leads to.
     drill: Callable[[str], tuple[str, dict[str, object]]] | None = None
     label: Callable[[str], str] | None = None
-    #: Reading it is costly, so it is compared only when it is shown alone.
-    is_long: bool = False
+    #: A costly table is compared only when it is shown alone.
+    is_costly: bool = False
     has_bars: bool = True
     mixes_items: bool = False
     hides_when_empty: bool = False
@@ -87,7 +87,7 @@ def sheet(table: Table, question: Question, *, alone: bool) -> Sheet:
     paginator = Paginator(range(frame.height), PAGE_ROWS if alone else PREVIEW_ROWS)
     page = paginator.get_page(question.asked["page"] if alone else 1)
     shown = frame.slice(max(page.start_index() - 1, 0), len(page))
-    compared = question.selection.compared if alone or not table.is_long else None
+    compared = question.selection.compared if alone or not table.is_costly else None
     shown = _with_names(_with_earlier(table, shown, compared))
     columns = _columns(table, frame)
     largest = frame[columns[0].name].max() if table.has_bars else None

@@ -35,7 +35,7 @@ def explorer(question: Question) -> Layout:
         _("Record type"),
         [*columns, SHARE] if adds_up else columns,
         subject=subject,
-        is_long=True,
+        is_costly=True,
     )
     tables = [types]
     if Scope.ITEM in scopes and not question.item and not record_type:

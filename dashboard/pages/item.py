@@ -39,7 +39,7 @@ def item(question: Question) -> Layout:
     name, details = describe(key)
     return Layout(
         _CARDS.get(key.item_type, [*metrics.CONTENT, metrics.RATING]),
-        [replace(table, hides_when_empty=True) for table in tables],
+        [replace(table, hides_when_empty=True, is_costly=True) for table in tables],
         key,
         name,
         details,

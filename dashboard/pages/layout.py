@@ -45,7 +45,7 @@ def type_ranking(
     *,
     subject: Subject = Scope.SITE,
     without: str = "",
-    is_long: bool = False,
+    is_costly: bool = False,
 ) -> Table:
     """Each row leads to its own chart in the explorer."""
 
@@ -64,7 +64,7 @@ def type_ranking(
         load,
         [(scope_of(subject), statistic)],
         lambda record_type: ("explorer", {"statistic": statistic, "type": record_type, **item}),
-        is_long=is_long,
+        is_costly=is_costly,
     )
 
 
@@ -82,7 +82,7 @@ def item_ranking(
         columns,
         load,
         [(Scope.ITEM, statistic)],
-        is_long=True,
+        is_costly=True,
         mixes_items=statistic not in ("sold_quantity", "post_view"),
     )
 

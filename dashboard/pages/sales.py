@@ -82,6 +82,7 @@ def _funnel(question: Question) -> Table:
         sources,
         lambda step: ("explorer", {"statistic": step}),
         label=lambda step: str(_FUNNEL_STEPS[step]),
+        is_costly=True,
     )
 
 
@@ -121,7 +122,7 @@ _PRODUCTS = Table(
     [_SOLD, Column("views", _("Views"))],
     _products,
     [(Scope.ITEM, "sold_quantity"), (Scope.ITEM, "page_view")],
-    is_long=True,
+    is_costly=True,
 )
 _RATED_ITEMS = Table(
     "ratings",
@@ -130,5 +131,5 @@ _RATED_ITEMS = Table(
     [_RATINGS, Column("stars", _("Average rating"), "stars")],
     rated_items,
     [(Scope.ITEM, "rating_stars")],
-    is_long=True,
+    is_costly=True,
 )

@@ -18,7 +18,7 @@ CHANNELS = type_ranking(
 )
 SOURCES = type_ranking("traffic_source", _("Sources"), _("Source"), _ARRIVALS)
 DEVICES = type_ranking("device_type", _("Devices"), _("Device"), without="BOT")
-PAGE_PATHS = type_ranking("page_path", _("Pages"), _("Page"), is_long=True)
+PAGE_PATHS = type_ranking("page_path", _("Pages"), _("Page"), is_costly=True)
 
 
 def acquisition(question: Question) -> Layout:

@@ -1,0 +1,52 @@
+import pytest
+
+from sources import tokens
+
+
+def test_a_statistic_is_read_page_by_page(known, ask):
+    assert ask("statistics/page_path?by=type&limit=1&offset=1").json() == {
+        "count": 3,
+        "rows": [{"record_type": "/tea", "value": 2}],
+    }
+
+
+def test_one_item_is_read_by_day(known, ask):
+    answer = ask("statistics/page_view?item_type=product&item_id=102").json()
+    assert [row["value"] for row in answer["rows"]] == [0, 0, 1]
+
+
+def test_a_summary_of_nothing_has_zeros_and_missing_ratios(ask):
+    summary = ask("summary").json()
+    assert (summary["visitors"], summary["conversion"]) == (0, None)
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        ("statistics/views", 404),
+        ("statistics/page_view?from=soon", 422),
+        ("statistics/page_view?by=hour", 422),
+        ("statistics/page_view?item_id=1", 422),
+        ("statistics/page_view?item_type=%00&item_id=1", 422),
+        ("statistics/page_view?limit=10001", 422),
+        ("statistics/page_path?by=item", 422),
+        ("summary?from=2026-10-07&to=2026-10-05", 422),
+        ("summary?to=9999-12-31", 422),
+    ],
+)
+def test_a_bad_question_is_refused_with_its_cause(ask, path, status):
+    answer = ask(path)
+    assert answer.status_code == status
+    assert answer.json()["detail"]
+
+
+@pytest.mark.parametrize("path", ["statistics", "statistics/page_view", "summary", "active-now"])
+def test_reading_takes_a_read_token(db, client, path):
+    writer = {"Authorization": f"Bearer {tokens.create('writer', 'write')}"}
+    assert client.get(f"/api/{path}").status_code == 401
+    assert client.get(f"/api/{path}", headers=writer).status_code == 403
+
+
+def test_openapi_describes_reads_and_writes(client):
+    paths = client.get("/api/openapi.json").json()["paths"]
+    assert {"/api/statistics/{name}", "/api/history/orders"} <= set(paths)

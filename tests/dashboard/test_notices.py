@@ -1,0 +1,46 @@
+from appenders.models import Checkpoint
+from tests.counting import command, count_all, insert
+from tests.dashboard.known import view
+from tests.dashboard.shown import cards
+
+
+def notices(page):
+    return {notice.level: notice.appenders for notice in page.context["notices"]}
+
+
+def test_an_empty_install_says_how_to_get_data_in(show):
+    assert "import_history access-log" in show().text
+
+
+def test_an_appender_that_is_stopped_shows_only_on_the_pages_it_feeds(known, show):
+    assert notices(show("sales")) == {}
+    command("appender", "stop", "cart")
+    assert notices(show("sales")) == {"stopped": ["cart"]}
+    assert notices(show("audience")) == {}
+
+
+def test_an_error_shows_without_its_text_which_may_quote_history(known, show):
+    Checkpoint.objects.filter(name="order").update(state="error", last_error="row of 192.0.2.1")
+    page = show()
+    assert notices(page) == {"error": ["order"]}
+    assert "192.0.2.1" not in page.text
+
+
+def test_an_appender_is_behind_once_a_row_has_waited_a_minute(known, show):
+    insert("actions", view("2026-10-10"))
+    page = show("audience")
+    assert notices(page) == {"behind": ["user_action"]}
+    assert "up to 3\xa0hours behind" in page.text
+
+
+def test_a_row_that_has_just_arrived_is_no_lag(known, show):
+    insert("actions", view("2026-10-10", created_at="2026-10-10 12:00:00"))
+    assert notices(show("audience")) == {}
+
+
+def test_old_imported_days_are_shown_when_the_last_30_are_empty(db, show):
+    insert("actions", view("2015-05-17"), view("2015-05-20"))
+    count_all()
+    page = show(range="")
+    assert "the latest days that do" in page.text
+    assert (cards(page)["page_views"], cards(page)["orders"]) == ("2", "not tracked")
