@@ -1,6 +1,7 @@
 """The JSON API: it reads statistics here, and writes history through `sources.api`."""
 
 import datetime
+from decimal import Decimal
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -59,7 +60,7 @@ class ReportRow(Schema):
     name: str | None = None
     record_type: str | None = None
     value: int
-    decimal_value: str | None = None
+    decimal_value: Decimal | None = None
 
 
 class Report(Schema):

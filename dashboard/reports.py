@@ -20,7 +20,7 @@ By = Literal["day", "type", "item"]
 def report(
     name: str, by: By, first: date | None, last: date | None, item: ItemKey | None = None
 ) -> pl.DataFrame:
-    """An end that is left out is the statistic's first or last day. Amounts are exact text."""
+    """An end that is left out is the statistic's first or last day."""
     inventory = Inventory()
     is_money = inventory.statistic(name).unit == "money"
     subject = item or (Scope.ITEM if by == "item" else inventory.scopes(name)[0])
@@ -39,7 +39,6 @@ def report(
         apart = has_amounts or name == UNIQUE_VISITOR
         rows = _by_day(subject, name, period) if apart else _day_totals(subject, name, period)
         rows = rows if covered or (first and last) else rows.clear()
-    rows = rows.cast({pl.Date: pl.String, pl.Decimal: pl.String})
     return rows if has_amounts else rows.drop("decimal_value", strict=False)
 
 

@@ -15,6 +15,7 @@ from stats.queries.reading import Subject, scope_of
 from stats.queries.series import Number
 
 _SPARKLINE_POINTS = 120
+_EXPORTED_UNITS = {"ms": " (ms)", "percent": " (%)"}
 
 
 @dataclass(frozen=True)
@@ -88,13 +89,11 @@ class Trend:
 
     def exported(self) -> Iterator[Sequence[object]]:
         card = self.charted
-        label = (
-            f"{card.metric.label}{ {'ms': ' (ms)', 'percent': ' (%)'}.get(card.metric.unit, '') }"
-        )
+        label = f"{card.metric.label}{_EXPORTED_UNITS.get(card.metric.unit, '')}"
         headings = ["from", "to", label]
         halves = [_cells(self._buckets, card.now)]
         if card.before:
-            headings += ["compared_from", "compared_to", f"{label} ({_('compared')})"]
+            headings += ["compared_from", "compared_to", f"{label} (compared)"]
             halves.append(_cells(self._earlier, card.before))
         yield headings
         for parts in zip(*halves, strict=True):

@@ -45,7 +45,7 @@ def show(log_in):
     """Opens a page as an analyst, over the last 7 days unless the query names others."""
     client = log_in("Analysts")
 
-    def show(page="", status=200, **query):
+    def show(page="", /, status=200, **query):
         response = client.get(f"{PAGES}{page}{'/' if page else ''}", {"range": "7d", **query})
         assert response.status_code == status
         return response

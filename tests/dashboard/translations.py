@@ -36,7 +36,7 @@ def untranslated(messages):
 
 
 def strings(text):
-    return [text] if isinstance(text, str) else list(text)
+    return list(text) if isinstance(text, tuple | list) else [text]
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ from dashboard.exports import write_csv
 from dashboard.inventory import BadQuestion
 from dashboard.item_names import named
 from dashboard.reports import report
-from stats.figures import MONEY
 
 
 def day(text: str) -> date:
@@ -37,11 +36,9 @@ class Command(BaseCommand):
         except BadQuestion as fault:
             raise CommandError(fault) from fault
         if options["format"] == "json":
-            self.stdout.write(json.dumps(rows.to_dicts(), indent=2))
+            self.stdout.write(json.dumps(rows.to_dicts(), indent=2, default=str))
         elif options["format"] == "csv":
-            # As numbers, so that a refund's minus sign is not taken for a formula.
-            exact = rows.with_columns(pl.col("^decimal_value$").cast(MONEY))
-            write_csv(self.stdout, [rows.columns, *exact.iter_rows()], "\n")
+            write_csv(self.stdout, [rows.columns, *rows.iter_rows()], "\n")
         else:
             self.stdout.write(_table(named(rows) if options["by"] == "item" else rows))
 
