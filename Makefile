@@ -4,8 +4,9 @@ PORT ?= 8000
 EXTRAS ?=
 
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python -r pyproject.toml
-installed = $(addprefix .venv/has-,base $(1) $(EXTRAS))
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r pyproject.toml
+DRIVER := $(if $(filter mysql% mariadb%,$(DATABASE_URL)),mysql) $(if $(filter postgres%,$(DATABASE_URL)),postgres)
+installed = $(addprefix .venv/has-,base $(1) $(DRIVER) $(EXTRAS))
 
 .PHONY: demo test bench lint venv
 
@@ -16,6 +17,7 @@ test: $(call installed,test)
 	$(BIN)/python -m pytest $(ARGS)
 
 bench: $(call installed,test)
+	@$(MAKE) --silent .venv/has-mysql 2>/dev/null || echo "The MySQL driver does not build here: see docs/deploying.md."
 	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(call installed,test lint)
