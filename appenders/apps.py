@@ -17,7 +17,7 @@ class AppendersConfig(AppConfig):
         from appenders.withdrawal import take_back
         from sources.signals import withdrawing
 
-        checks.register(check_appenders)
+        checks.register(check_appenders, "daytally")
         withdrawing.connect(take_back)
         for registers_itself in ("builtin", "alerts", "routing"):
             import_module(f"appenders.{registers_itself}")

@@ -14,6 +14,9 @@ from stats.sql import TooLarge
 class PlainCommand(BaseCommand):
     """Ends with one message, and no traceback, when the work is refused."""
 
+    # The other checks load every URL, and with them the API's libraries.
+    requires_system_checks = ["daytally"]
+
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)
