@@ -1,5 +1,6 @@
 """The example shop, run on the installed wheel."""
 
+import json
 import re
 import shutil
 
@@ -39,6 +40,12 @@ def test_the_shop_counts_with_its_own_celery_and_shows_it_in_its_own_admin(shop,
     shop.worker(), shop.beat()
     assert "/daytally/t.js" in shop.get("/")[1]
     shop.post("/sign-up", plan="weekly"), shop.post("/sign-up", plan="weekly"), shop.post("/buy")
+    view = {"action_type": "PAGE_VIEW", "url": f"http://127.0.0.1:{shop.port}/"}
+    browser = {
+        "User-Agent": "Mozilla/5.0 (X11; Linux x86_64; rv:131.0) Gecko/20100101 Firefox/131.0"
+    }
+    assert shop.get("/daytally/collect", json.dumps(view).encode(), **browser)[0] == 204
+    shop.wait_until(lambda: shop.report("page_view", "--by", "type"))
     shop.wait_until(lambda: shop.report("order_paid", "--by", "type"))
     shop.wait_until(lambda: sum(row["value"] for row in shop.report("signup", "--by", "day")) == 2)
     shop.run("appender", "verify", "--all")
@@ -83,9 +90,13 @@ def test_a_router_that_parts_statistics_from_their_marks_is_refused(shop):
 
 @pytest.mark.parametrize(
     ("line", "code"),
-    [("DAYTALLY_DATABASE = 'stats'", "daytally.E100"), ("DATABASE_ROUTERS = []", "daytally.E103")],
+    [
+        ("DAYTALLY_DATABASE = 'stats'", "daytally.E100"),
+        ("DATABASE_ROUTERS = []", "daytally.E103"),
+        ("INSTALLED_APPS.remove('django_htmx')", "daytally.E104"),
+    ],
 )
-def test_a_second_database_that_is_half_set_up_is_refused(shop, line, code):
+def test_a_set_up_that_is_half_done_is_refused(shop, line, code):
     add_setting(shop, line)
     assert code in shop.attempt([*shop.manage, "check"]).stderr
 

@@ -61,6 +61,7 @@ DATABASES = {
 }
 DATABASE_ROUTERS = ["appenders.routing.StatisticsRouter"]
 DAYTALLY_DATABASE = "statistics"
+DAYTALLY_DOMAINS = ["localhost", "127.0.0.1"]
 DAYTALLY_ADMIN_SITE = "config.admin.back_office"
 
 CELERY_BROKER_URL = DAYTALLY_REDIS_URL = os.environ.get("REDIS_URL")
