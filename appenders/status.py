@@ -47,10 +47,10 @@ def heartbeat() -> Heartbeat | None:
     return Heartbeat.objects.first()
 
 
-def lags() -> list[Lag]:
+def lags(appenders: list[BaseAppender] | None = None) -> list[Lag]:
     return [
         Lag(appender.name, checkpoint.state, _waiting_since(appender, checkpoint))
-        for appender, checkpoint in _with_checkpoints(all_appenders())
+        for appender, checkpoint in _with_checkpoints(appenders or all_appenders())
     ]
 
 

@@ -7,7 +7,7 @@ pieces, and a small batch never rewrites a large month.
 
 from calendar import monthrange
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 
 import polars as pl
@@ -15,7 +15,7 @@ from django.db.models import Q
 
 from stats import sql
 from stats.declarations import Scope
-from stats.figures import KEYS, MONTH, by_month, minus, schema, stacked, summed
+from stats.figures import KEYS, MONTH, by_month, minus, schema, summed
 from stats.models import Rollup
 
 _ALWAYS_FOLDED_ROWS = 2_000
@@ -30,8 +30,12 @@ def read(
     last: date | None = None,
     *,
     by_day: bool = False,
+    without: Collection[str] = (),
 ) -> pl.DataFrame:
-    """The figures from `first` to `last`, in one query. A key may repeat: group and sum."""
+    """The figures from `first` to `last`, in one query. A key may repeat: group and sum.
+
+    Unpacking is most of the cost, so name the columns to do `without`.
+    """
     first, last = first or date.min, last or date.max
     partial_months = [first.replace(day=1)] if first.day > 1 else []
     if last.day < monthrange(last.year, last.month)[1]:
@@ -43,7 +47,7 @@ def read(
         statistic_name__in=list(statistics),
         month__range=(first.replace(day=1), last),
     )
-    figures = _unpack(Scope(scope), pieces.values_list("packed", flat=True))
+    figures = _unpack(Scope(scope), pieces.values_list("packed", flat=True), without)
     figures = figures.filter(pl.col("statistic_date").is_between(first, last))
     return figures if by_day else figures.drop("statistic_date")
 
@@ -133,7 +137,10 @@ def _pack(rows: pl.DataFrame) -> Iterator[tuple[int, bytes]]:
             yield from _pack(half)
 
 
-def _unpack(scope: Scope, pieces: Iterable[bytes | memoryview]) -> pl.DataFrame:
-    if frames := [pl.read_ipc_stream(bytes(piece)) for piece in pieces]:
-        return pl.concat(frames).cast(schema(scope))
-    return stacked(scope, [])
+def _unpack(
+    scope: Scope, pieces: Iterable[bytes | memoryview], without: Collection[str] = ()
+) -> pl.DataFrame:
+    types = pl.Schema({name: dtype for name, dtype in schema(scope).items() if name not in without})
+    if frames := [pl.read_ipc_stream(bytes(piece), columns=types.names()) for piece in pieces]:
+        return pl.concat(frames).cast(types)
+    return pl.DataFrame(schema=types)
