@@ -65,7 +65,7 @@ def ratio(top: Number | None, bottom: Number | None) -> Decimal | None:
 
 
 def currencies_in(period: Period) -> list[str]:
-    return by_type(Scope.SITE, "order_revenue", period)["record_type"].to_list()
+    return by_type(Scope.SITE, "order_revenue", period, "always")["record_type"].to_list()
 
 
 def money_metrics(currencies: Iterable[str]) -> list[Metric]:

@@ -10,11 +10,12 @@ from dashboard.selection import checked_period
 from stats.declarations import Scope
 from stats.increments import UNIQUE_VISITOR
 from stats.queries.periods import Period
-from stats.queries.rankings import by_item, by_type
+from stats.queries.rankings import Amounts, by_item, by_type
 from stats.queries.reading import ItemKey, Subject, read, scope_of
 from stats.queries.series import Sum, series
 
 By = Literal["day", "type", "item"]
+MOST_ROWS = 1_000_000
 
 
 def report(
@@ -22,7 +23,7 @@ def report(
 ) -> pl.DataFrame:
     """An end that is left out is the statistic's first or last day."""
     inventory = Inventory()
-    is_money = inventory.statistic(name).unit == "money"
+    amounts: Amounts = "always" if inventory.statistic(name).unit == "money" else "if any"
     subject = item or (Scope.ITEM if by == "item" else inventory.scopes(name)[0])
     if (scope_of(subject), name) not in inventory.owners:
         raise BadQuestion(f"The statistic “{name}” is not kept per item.")
@@ -31,10 +32,10 @@ def report(
     covered = inventory.coverage.get((scope_of(subject), name))
     period = checked_period(first, last, covered or Period(today(), today()))
     if by == "item":
-        rows = by_item(name, period, types_apart=is_money)
+        rows = by_item(name, period, amounts)
     else:
-        rows = by_type(subject, name, period)
-    has_amounts = is_money or (rows["decimal_value"] != 0).any()
+        rows = by_type(subject, name, period, amounts)
+    has_amounts = "decimal_value" in rows.columns
     if by == "day":
         apart = has_amounts or name == UNIQUE_VISITOR
         rows = _by_day(subject, name, period) if apart else _day_totals(subject, name, period)
@@ -57,5 +58,7 @@ def _by_day(subject: Subject, name: str, period: Period) -> pl.DataFrame:
         value=pl.col("record_value").sum(), decimal_value=pl.col("record_decimal_value").sum()
     )
     types = found.filter((pl.col("value") != 0) | (pl.col("decimal_value") != 0))["record_type"]
+    if types.n_unique() * period.days > MOST_ROWS:
+        raise BadQuestion(f"That would be more than {MOST_ROWS:,} rows. Choose fewer days.")
     grid = pl.DataFrame({"date": period.dates()}).join(types.unique().to_frame(), how="cross")
     return grid.join(found, keys, "left").fill_null(strategy="zero").sort(keys)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
+from appenders.registry import all_appenders
 from appenders.status import lags
 
 BEHIND_AFTER = timedelta(minutes=1)
@@ -24,9 +25,7 @@ def notices(feeding: Collection[str]) -> list[Notice]:
     now = datetime.now(UTC)
     troubled = defaultdict(list)
     oldest = now
-    for lag in lags():
-        if lag.name not in feeding:
-            continue
+    for lag in lags([appender for appender in all_appenders() if appender.name in feeding]):
         if lag.state != "started":
             troubled[str(lag.state)].append(lag.name)
         elif lag.waiting_since and now - lag.waiting_since > BEHIND_AFTER:

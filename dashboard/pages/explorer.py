@@ -56,7 +56,7 @@ def _cards(statistic: Statistic, subject: Subject, question: Question) -> list[M
     if name == UNIQUE_VISITOR:
         return [metrics.USERS] if record_type == "USER" else [metrics.VISITORS, metrics.USERS]
     if statistic.unit == "money":
-        found = by_type(subject, name, question.selection.period)["record_type"].to_list()
+        found = by_type(subject, name, question.selection.period, "always")["record_type"].to_list()
         if currencies := [record_type] if record_type else found[:_CURRENCY_CARDS]:
             return [_amount(statistic, currency) for currency in currencies]
     formula = _("The sum of %(name)s over the range.") % {"name": name}

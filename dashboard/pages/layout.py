@@ -12,7 +12,7 @@ from dashboard.tables import Column, Table
 from stats.declarations import Scope, Statistic
 from stats.queries.coverage import Key
 from stats.queries.periods import Period
-from stats.queries.rankings import by_item, by_type
+from stats.queries.rankings import Amounts, by_item, by_type
 from stats.queries.reading import ItemKey, Subject, scope_of
 
 if TYPE_CHECKING:
@@ -50,10 +50,15 @@ def type_ranking(
     """Each row leads to its own chart in the explorer."""
 
     def load(period: Period) -> pl.DataFrame:
-        ranked = by_type(subject, statistic, period).filter(pl.col("record_type") != without)
+        ranked = by_type(subject, statistic, period, _amounts(columns))
         value = pl.col("value").cast(pl.Float64)
         share = pl.when(value.sum() > 0).then((value / value.sum() * 100).round(1))
-        return _without_empty_amounts(ranked.with_columns(share=share), columns)
+        return (
+            ranked.lazy()
+            .filter(pl.col("record_type") != without)
+            .with_columns(share=share)
+            .collect()
+        )
 
     item = subject._asdict() if isinstance(subject, ItemKey) else {}
     return Table(
@@ -71,26 +76,23 @@ def type_ranking(
 def item_ranking(
     statistic: str, title: "Text", heading: "Text", columns: Sequence[Column] = (VIEWS,)
 ) -> Table:
-    def load(period: Period) -> pl.DataFrame:
-        is_money = columns[0].unit == "money"
-        return _without_empty_amounts(by_item(statistic, period, types_apart=is_money), columns)
-
     return Table(
         f"items:{statistic}",
         title,
         heading,
         columns,
-        load,
+        lambda period: by_item(statistic, period, _amounts(columns)),
         [(Scope.ITEM, statistic)],
         is_costly=True,
         mixes_items=statistic not in ("sold_quantity", "post_view"),
     )
 
 
-def _without_empty_amounts(ranked: pl.DataFrame, columns: Sequence[Column]) -> pl.DataFrame:
+def _amounts(columns: Sequence[Column]) -> Amounts:
     """A statistic that is not declared as money shows its amounts only if it has some."""
-    has_amounts = columns[0].unit == "money" or (ranked["decimal_value"] != 0).any()
-    return ranked if has_amounts else ranked.drop("decimal_value")
+    if columns[0].unit == "money":
+        return "always"
+    return "if any" if any(column.unit == "money" for column in columns) else "never"
 
 
 def columns_of(statistic: Statistic) -> list[Column]:

@@ -87,7 +87,7 @@ def _funnel(question: Question) -> Table:
 
 
 def _revenue(period: Period) -> pl.DataFrame:
-    ranked = by_type(Scope.SITE, "order_revenue", period)
+    ranked = by_type(Scope.SITE, "order_revenue", period, "always")
     averages = map(ratio, ranked["decimal_value"], ranked["value"])
     return ranked.with_columns(
         average=pl.Series([a and round(a, 4) for a in averages], dtype=MONEY)
@@ -95,7 +95,7 @@ def _revenue(period: Period) -> pl.DataFrame:
 
 
 def _products(period: Period) -> pl.DataFrame:
-    sold = by_item("sold_quantity", period).select(*ITEM_KEY, "value")
+    sold = by_item("sold_quantity", period)
     viewed = by_item("page_view", period).filter(item_type="product")
     both = sold.join(viewed.select(*ITEM_KEY, views="value"), ITEM_KEY, "full", coalesce=True)
     return both.fill_null(0).sort("value", "views", "item_id", descending=[True, True, False])

@@ -1,36 +1,42 @@
-"""Record types and items, largest first. Frames have the columns `value` and `decimal_value`."""
+"""Record types and items, largest first. Their sums are in the column `value`."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import polars as pl
 
 from stats.declarations import Scope
-from stats.figures import MONEY, summed
 from stats.increments import UNIQUE_VISITOR
 from stats.queries.periods import Period
 from stats.queries.reading import Subject, read
 from stats.queries.series import STARS, Sum, series
 
+#: Whether a ranking has the column `decimal_value`. It is quicker without.
+Amounts = Literal["always", "if any", "never"]
 ITEM_KEY = ["item_type", "item_id"]
 VISITOR_KINDS = ["IP", "USER"]
 
 
-def by_type(subject: Subject, statistic: str, period: Period) -> pl.DataFrame:
+def by_type(
+    subject: Subject, statistic: str, period: Period, amounts: Amounts = "never"
+) -> pl.DataFrame:
     if statistic == UNIQUE_VISITOR:
-        return _ranked(_visitor_kinds(period), ["record_type"])
-    return _ranked(read(subject, [statistic], period), ["record_type"])
+        return _ranked(_visitor_kinds(period), ["record_type"], "never")
+    figures = read(subject, [statistic], period, without=[*_unneeded(amounts), *ITEM_KEY])
+    return _ranked(figures, ["record_type"], amounts)
 
 
-def by_item(statistic: str, period: Period, *, types_apart: bool = False) -> pl.DataFrame:
+def by_item(statistic: str, period: Period, amounts: Amounts = "never") -> pl.DataFrame:
     """Amounts are kept apart by record type, which is their currency."""
-    figures = read(Scope.ITEM, [statistic], period)
-    apart = types_apart or (figures["record_decimal_value"] != 0).any()
-    return _ranked(figures, [*ITEM_KEY, "record_type"] if apart else ITEM_KEY)
+    without = _unneeded(amounts) + (["record_type"] if amounts == "never" else [])
+    figures = read(Scope.ITEM, [statistic], period, without=without)
+    keys = [*ITEM_KEY, "record_type"] if _shows(figures, amounts) else ITEM_KEY
+    return _ranked(figures, keys, amounts)
 
 
 def rated_items(period: Period) -> pl.DataFrame:
     """Items by their number of ratings, with their average `stars`."""
-    figures = read(Scope.ITEM, ["rating_stars"], period)
+    figures = read(Scope.ITEM, ["rating_stars"], period, without=_unneeded("never"))
     rated = figures.group_by(ITEM_KEY).agg(value=pl.col("record_value").sum(), stars=STARS.sum())
     return (
         rated.filter(pl.col("value") > 0)
@@ -41,15 +47,29 @@ def rated_items(period: Period) -> pl.DataFrame:
 
 def _visitor_kinds(period: Period) -> pl.DataFrame:
     counted = series(Scope.SITE, [Sum(UNIQUE_VISITOR, kind) for kind in VISITOR_KINDS], [period])
-    return pl.DataFrame(
-        [(each.record_type, visitors.total, 0) for each, visitors in counted.items()],
-        {"record_type": pl.String, "record_value": pl.Int128, "record_decimal_value": MONEY},
-        orient="row",
-    )
+    rows = [(each.record_type, visitors.total) for each, visitors in counted.items()]
+    return pl.DataFrame(rows, {"record_type": pl.String, "record_value": pl.Int128}, orient="row")
 
 
-def _ranked(figures: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    totals = summed(figures, keys).rename(
-        {"record_value": "value", "record_decimal_value": "decimal_value"}
+def _unneeded(amounts: Amounts) -> list[str]:
+    return ["statistic_name", "record_decimal_value"] if amounts == "never" else ["statistic_name"]
+
+
+def _shows(figures: pl.DataFrame, amounts: Amounts) -> bool:
+    if amounts == "if any":
+        return (figures["record_decimal_value"] != 0).any()
+    return amounts == "always"
+
+
+def _ranked(figures: pl.DataFrame, keys: Sequence[str], amounts: Amounts) -> pl.DataFrame:
+    sums = {"value": pl.col("record_value").sum()}
+    if _shows(figures, amounts):
+        sums["decimal_value"] = pl.col("record_decimal_value").sum()
+    return (
+        figures.lazy()
+        .group_by(keys)
+        .agg(**sums)
+        .filter(pl.any_horizontal(pl.col(*sums) != 0))
+        .sort(["value", *keys], descending=[True, *[False] * len(keys)])
+        .collect()
     )
-    return totals.sort(["value", *keys], descending=[True, *[False] * len(keys)])

@@ -4,13 +4,16 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import polars as pl
+from django.db.models import Q
 
-from stats import rollups, sql
+from stats import rollups
 from stats.declarations import Scope
 from stats.figures import schema
 from stats.frames import read_frame
 from stats.models import DAILY_MODELS
 from stats.queries.periods import Period
+
+_MOST_NAMED_DAYS = 4_000
 
 
 class ItemKey(NamedTuple):
@@ -32,15 +35,18 @@ def read(
     *,
     by_day: bool = False,
     record_types: Collection[str] | None = None,
+    without: Collection[str] = (),
 ) -> pl.DataFrame:
-    """One query. A key may repeat: group and sum."""
+    """One query. A key may repeat: group and sum. Columns named in `without` may be missing."""
     scope = scope_of(subject)
     if isinstance(subject, ItemKey) or (scope == Scope.SITE and record_types):
         key = subject._asdict() if isinstance(subject, ItemKey) else {}
         if record_types:
             key["record_type__in"] = record_types
         return _read_by_key(scope, statistics, period, key)
-    return rollups.read(scope, statistics, period.first, period.last, by_day=by_day)
+    return rollups.read(
+        scope, statistics, period.first, period.last, by_day=by_day, without=without
+    )
 
 
 def _read_by_key(
@@ -48,6 +54,8 @@ def _read_by_key(
 ) -> pl.DataFrame:
     model = DAILY_MODELS[scope]
     # Named days let the database seek each one, where a range would scan every item or type.
-    days = sql.is_one_of(model, "statistic_date", pl.Series(period.dates(), dtype=pl.Date))
+    days = Q(statistic_date__range=(period.first, period.last))
+    if period.days <= _MOST_NAMED_DAYS:
+        days = Q(statistic_date__in=period.dates())
     rows = model.objects.filter(days, statistic_name__in=statistics, **key)
     return read_frame(rows, schema(scope).names()).cast(schema(scope))

@@ -8,6 +8,8 @@ from typing import Literal
 import polars as pl
 from pyroaring import BitMap
 
+from stats.declarations import Scope
+from stats.figures import KEYS, VALUES
 from stats.increments import UNIQUE_VISITOR
 from stats.queries.periods import Period
 from stats.queries.reading import Subject, read
@@ -32,13 +34,13 @@ class Sum:
     without: str | None = None
     of: Literal["value", "amount", "stars"] = "value"
 
-    def expression(self) -> pl.Expr:
-        counts = pl.col("statistic_name") == self.statistic
+    def expression(self, *, among_others: bool) -> pl.Expr:
+        tests = [pl.col("statistic_name") == self.statistic] if among_others else []
         if self.record_type is not None:
-            counts &= pl.col("record_type") == self.record_type
+            tests.append(pl.col("record_type") == self.record_type)
         if self.without is not None:
-            counts &= pl.col("record_type") != self.without
-        return _ADDENDS[self.of].filter(counts).sum()
+            tests.append(pl.col("record_type") != self.without)
+        return (_ADDENDS[self.of].filter(tests) if tests else _ADDENDS[self.of]).sum()
 
 
 @dataclass(frozen=True)
@@ -58,14 +60,20 @@ def series(subject: Subject, sums: Collection[Sum], buckets: Sequence[Period]) -
 
 def _summed(subject: Subject, sums: list[Sum], buckets: Sequence[Period]) -> dict[Sum, Series]:
     types = [each.record_type for each in sums if each.record_type is not None]
+    statistics = {each.statistic for each in sums}
+    named = [
+        each.expression(among_others=len(statistics) > 1).alias(str(place))
+        for place, each in enumerate(sums)
+    ]
+    used = {"statistic_date"}.union(*(expression.meta.root_names() for expression in named))
     figures = read(
         subject,
-        {each.statistic for each in sums},
+        statistics,
         Period(buckets[0].first, buckets[-1].last),
         by_day=True,
         record_types=set(types) if len(types) == len(sums) else None,
+        without={*KEYS[Scope.ITEM], *VALUES} - used,
     )
-    named = [each.expression().alias(str(place)) for place, each in enumerate(sums)]
     days = figures.group_by("statistic_date").agg(named)
     starts = pl.Series([bucket.first for bucket in buckets])
     places = starts.search_sorted(days["statistic_date"], side="right") - 1

@@ -82,3 +82,10 @@ def test_the_table_names_items_and_csv_keeps_formulas_as_text(known):
 def test_a_bad_question_gets_one_message(db, words, message):
     with pytest.raises(CommandError, match=message):
         report(*words)
+
+
+def test_a_report_of_too_many_days_and_currencies_is_refused(db):
+    insert("orders", *(paid("2026-10-05", f"A{n}", "1", f"C{n}") for n in range(10)))
+    count_all()
+    with pytest.raises(CommandError, match="Choose fewer days"):
+        report("order_revenue", "--from", "1900-01-01", "--to", "2199-12-31")
