@@ -148,5 +148,5 @@ def _preset(name: str, data: Period | None) -> Period:
         "month": Period(now.replace(day=1), now),
         "last-month": Period(month_before.replace(day=1), month_before),
         "year": Period(now.replace(month=1, day=1), now),
-        "all": Period(min(data.first, now), max(data.last, now)) if data else Period(now, now),
+        "all": data or Period(now, now),
     }[name]

@@ -34,7 +34,8 @@ class Card:
 
     @property
     def earlier_value(self) -> str:
-        return self.written(self.before.total) if self.before and self.is_tracked else ""
+        total = self.before.total if self.before and self.is_tracked else None
+        return "" if total is None else self.written(total)
 
     @property
     def change(self) -> formats.Change | None:

@@ -46,6 +46,7 @@ def test_cards_show_the_change_against_the_comparison(show, compare, change):
 def test_all_time_reaches_from_the_first_day_and_is_not_compared(show):
     page = show(range="all")
     assert cards(page)["page_views"] == "8"
+    assert page.context["picker"]["days"] == "Oct 6, 2025 \N{EN DASH} Oct 8, 2026"
     assert chart(page, "before") == []
 
 

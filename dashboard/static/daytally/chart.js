@@ -100,3 +100,5 @@ await Plotly.newPlot(plot, traces(), layout(), { displayModeBar: false });
 plot.on("plotly_hover", showTooltip);
 plot.on("plotly_unhover", () => (tooltip.hidden = true));
 window.addEventListener("resize", () => Plotly.react(plot, traces(), layout()));
+// On a phone, the chart of a card that was tapped is below all the cards.
+if (new URLSearchParams(location.search).has("metric")) plot.scrollIntoView({ block: "nearest" });
