@@ -1,5 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
+# Test processes. Many tests wait for real servers, so this may exceed the cores.
+JOBS ?= 3
 # More extras for .venv, such as EXTRAS="mysql postgres lint".
 EXTRAS ?=
 
@@ -14,7 +16,7 @@ demo: $(call installed)
 	$(BIN)/python manage.py demo --port $(PORT)
 
 test: $(call installed,test)
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=worksteal $(ARGS)
 
 bench: $(call installed,test)
 	@$(MAKE) --silent .venv/has-mysql 2>/dev/null || echo "The MySQL driver does not build here: see docs/deploying.md."
