@@ -12,7 +12,7 @@ installed = $(addprefix .venv/has-,base $(1) $(DRIVER) $(EXTRAS))
 
 .PHONY: demo test bench lint venv
 
-demo: $(call installed)
+demo: .venv/has-base
 	$(BIN)/python manage.py demo --port $(PORT)
 
 test: $(call installed,test)

@@ -1,5 +1,6 @@
 """The `daytally` command, which is `manage.py` in a checkout."""
 
+import os
 import sys
 
 from django.core.management import execute_from_command_line
@@ -9,6 +10,8 @@ from config.startup import load_settings
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["demo"]:  # it uses neither, so a wrong one must not stop it
+        os.environ |= {"DATABASE_URL": "", "REDIS_URL": ""}
     load_settings()
     try:
         execute_from_command_line()

@@ -48,7 +48,7 @@ def test_an_installed_daytally_imports_counts_and_serves(installed_node, redis_s
 
 
 def test_the_installed_demo_shows_its_dashboard_in_both_languages(installed_node):
-    demo = installed_node.serve(command="demo")
+    demo = installed_node.serve(command="demo", DATABASE_URL="mysql://no-driver")
     password = re.search(r"(?i)password\W+(\S+)", demo.output())[1]
     name = re.search(r"(?i)(?:user ?name|user|login):\s+(\S+)", demo.output())[1]
     installed_node.log_in("/admin/", name, password)
