@@ -102,9 +102,15 @@ def retry(appender: BaseAppender, keys: list[str] | None = None) -> int:
         found = pl.Series(list(chosen.values_list("row_key", flat=True)), dtype=pl.String)
         found = found.cast(pl.Int64).sort() if appender.has_marks else found
         runner = Runner(appender, lease.checkpoint, lease=lease)
+        gone = []
         for at in range(0, len(found), conf.batch_size()):
-            runner.count_rows(found[at : at + conf.batch_size()])
-        return before - letters.count()
+            gone += runner.count_rows(found[at : at + conf.batch_size()])
+        counted = before - letters.count()
+        if gone:  # their rows were deleted, which is one way to deal with them
+            with fence.atomic():
+                lease.renew()
+                dead_letters.remove(appender.saved_name, pl.Series(gone))
+        return counted
 
 
 def require_primary() -> None:

@@ -48,8 +48,11 @@ def _appender(site: Site, name: str, rows: int) -> Iterator[Figure]:
         recompute = rows / float(site.call("benchmarks.group_by.seconds").output)
         yield Figure(name, rate, "rows/s", "GROUP BY recompute", recompute, 1)
     yield memory(name, count)
-    for action, *options in [("verify",), ("rebuild", "--noinput")]:
-        seconds = site.manage("appender", action, name, *options).seconds
-        yield Figure(
-            f"{name}, {action}", seconds, "s", "1.5 first counts", 1.5 * count.seconds, 1, True
-        )
+    rebuild = ["appender", "rebuild", name, "--noinput"]
+    for label, recount in [
+        ("verify", site.manage("appender", "verify", name)),
+        ("rebuild", site.manage(*rebuild)),
+        ("rebuild in another zone", site.manage(*rebuild, TIME_ZONE="Asia/Tokyo")),
+    ]:
+        limit = 1.5 * count.seconds
+        yield Figure(f"{name}, {label}", recount.seconds, "s", "1.5 first counts", limit, 1, True)

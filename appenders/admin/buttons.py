@@ -33,14 +33,14 @@ class Button:
     takes_days: bool = False
 
 
-_QUEUED = _("%(name)s: the job will start with the scheduler's next tick.")
+_QUEUED = _("The job for %(names)s starts with the scheduler's next tick.")
 BUTTONS = {
-    "start": Button(_("Start"), _("%(name)s is started.")),
-    "stop": Button(_("Stop"), _("%(name)s is stopped.")),
-    "restart": Button(_("Restart"), _("%(name)s is restarted.")),
+    "start": Button(_("Start"), _("Started: %(names)s.")),
+    "stop": Button(_("Stop"), _("Stopped: %(names)s.")),
+    "restart": Button(_("Restart"), _("Restarted: %(names)s.")),
     "reload": Button(
         _("Reload"),
-        _("%(name)s will read its history again."),
+        _("The history of %(names)s will be read again."),
         _(
             "Reload puts the page token back to the start and reads all history again. It deletes "
             "nothing, and passes over the rows that are already counted, so only missed rows "
@@ -86,18 +86,26 @@ class DaysForm(forms.Form):
 
 
 def press(
-    request: HttpRequest, action: str, appender: BaseAppender, first: date | None, last: date | None
+    request: HttpRequest,
+    action: str,
+    appenders: list[BaseAppender],
+    first: date | None,
+    last: date | None,
 ) -> None:
-    try:
-        if action in Job.Kind.values:
-            jobs.request(appender, action, request.user.get_username(), first, last)
+    done = []
+    for appender in appenders:
+        try:
+            if action in Job.Kind.values:
+                jobs.request(appender, action, request.user.get_username(), first, last)
+            else:
+                getattr(control, action)(appender)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
         else:
-            getattr(control, action)(appender)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        log_press(request, action, appender)
-        messages.success(request, BUTTONS[action].done % {"name": appender.name})
+            log_press(request, action, appender)
+            done.append(appender.name)
+    if done:
+        messages.success(request, BUTTONS[action].done % {"names": ", ".join(done)})
 
 
 def log_press(request: HttpRequest, action: str, appender: BaseAppender) -> None:

@@ -79,8 +79,7 @@ class PanelAdmin(admin.ModelAdmin):
         button, appenders = BUTTONS[action], [_appender_or_404(name)] if name else all_appenders()
         form = DaysForm(request.POST if request.method == "POST" else None)
         if form.is_valid():
-            for appender in appenders:
-                press(request, action, appender, **form.cleaned_data)
+            press(request, action, appenders, **form.cleaned_data)
             if name and (action in Job.Kind.values or "from_page" in request.POST):
                 return redirect(f"{self.admin_site.name}:{_PREFIX}_change", name)
             return redirect(f"{self.admin_site.name}:{_PREFIX}_changelist")

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from appenders import OBJECT, Increments, Scope, StateAppender, Statistic, register
 from appenders.builtin.columns import IS_PAID, PAYMENT_STATUSES, one_of, with_codes
 from sources.models import Order
+from stats.sql import connection_of
 
 SITE = (Scope.SITE,)
 
@@ -27,9 +28,10 @@ class OrderAppender(StateAppender):
         return with_codes(rows, "payment_status", "currency")
 
     def rejections(self) -> dict[str, pl.Expr]:
-        no_amount = "A PAID order needs an amount (on SQLite, of at most 15 significant digits)."
+        on_sqlite = connection_of(Order).vendor == "sqlite"
+        limit = " of at most the 15 significant digits that SQLite keeps" if on_sqlite else ""
         return one_of("payment_status", PAYMENT_STATUSES) | {
-            no_amount: IS_PAID & pl.col("amount").is_null(),
+            f"A PAID order needs an amount{limit}.": IS_PAID & pl.col("amount").is_null(),
             "A PAID order needs a currency.": IS_PAID & pl.col("currency").is_null(),
         }
 

@@ -131,9 +131,9 @@ def _prepare(
         raise Refusal(_vanished(replay))
     comparisons = _comparisons(replay, stack.enter_context(closing(Staging())))
     outcome = _outcome(replay)
-    outcome.differences = sum(
-        1 for c in comparisons for _ in c.differences(keep_alive, to_repair=True)
-    )
+    for comparison in comparisons:
+        others = sum(1 for _ in comparison.differences(keep_alive, to_repair=True))
+        outcome.differences += others + comparison.corrections
     return outcome, comparisons
 
 

@@ -33,6 +33,8 @@ class Comparison:
     def __init__(self, replay: Replay, scope: Scope, statistic: Statistic, parked: Staging) -> None:
         self._replay, self._scope, self._statistic, self._parked = replay, scope, statistic, parked
         self._name = statistic.name
+        #: How many daily figures `repair` changes. Those are not yielded one by one.
+        self.corrections = 0
         self._stale_rollups: list[date] = []
         self._all_time = stacked(scope, [])
         self._is_all_time_stale = False
@@ -51,11 +53,13 @@ class Comparison:
             left_alone = stored.filter(~self._replay.days.cover())
             right = pl.concat([self._replay.staging.read((scope, self._name, month)), left_alone])
             correction = minus(right, stored, keys[:-1] if by_totals else keys)
-            yield from _described(correction, stored)
             right = stored if by_totals else right
             if to_repair:
                 self._parked.add(scope, correction)
-            if not rollups.hold(scope, self._name, month, right):
+                self.corrections += len(correction)
+            else:
+                yield from _described(correction, stored)
+            if len(correction) or not rollups.hold(scope, self._name, month, right):
                 self._stale_rollups.append(month)
                 if to_repair:  # the repair reads the right month as the recount plus these
                     self._replay.staging.add(scope, left_alone)

@@ -2,6 +2,9 @@
 
 from datetime import UTC, datetime
 
+from factory import Sequence
+from factory.django import DjangoModelFactory
+
 from appenders import Appender, StateAppender
 from tests.appenders.models import Ping, Signup, Subscription
 
@@ -51,5 +54,13 @@ class Pings(Appender):
             increments.add(self.business_date(ping), "ping", ping.kind)
 
 
+class SignupFactory(DjangoModelFactory):
+    class Meta:
+        model = Signup
+
+    plan = Sequence(str)
+    created_at = AT_NOON
+
+
 def sign_up(*plans, **columns):
-    return [Signup.objects.create(plan=plan, **{"created_at": AT_NOON} | columns) for plan in plans]
+    return [SignupFactory(plan=plan, **columns) for plan in plans]

@@ -113,3 +113,12 @@ def test_retry_counts_a_dead_letter_once_and_keeps_those_that_still_fail(db):
     assert figures()[f"{DAY} / order_revenue / USD"] == (1, 10)
     assert figures()["2026-10-05 / order_revenue / USD"] == (-1, -10)
     command("appender", "verify", "order")
+
+
+def test_retry_drops_the_dead_letter_of_a_row_that_was_deleted(db):
+    pay("a", "10")
+    pay("b", None)
+    count_all()
+    Order.objects.filter(order_id="b").delete()
+    assert "counted 0 dead letter(s); 0 left" in command("appender", "retry", "order")
+    command("appender", "verify", "order")

@@ -13,7 +13,14 @@ from appenders.scheduler import tick
 from appenders.testing import count
 from tests.appenders.histories import DAY, status_of
 from tests.appenders.models import Ping, Signup, Subscription
-from tests.appenders.own_appenders import AT_NOON, Pings, Signups, Subscriptions, sign_up
+from tests.appenders.own_appenders import (
+    AT_NOON,
+    Pings,
+    SignupFactory,
+    Signups,
+    Subscriptions,
+    sign_up,
+)
 from tests.counting import command, count_all, figures
 
 FREE, PRO = f"{DAY} / signup / free", f"{DAY} / signup / pro"
@@ -36,7 +43,7 @@ def test_late_rows_reload_and_the_cap_come_free(use):
 
 def test_a_plain_name_is_capped_at_a_thousand_types(use):
     use(Signups)
-    Signup.objects.bulk_create(Signup(plan=str(n), created_at=AT_NOON) for n in range(1_003))
+    Signup.objects.bulk_create(SignupFactory.build_batch(1_003))
     count_all()
     assert (len(figures()), figures()[f"{DAY} / signup / OTHER"]) == (1_001, 3)
 
