@@ -49,7 +49,7 @@ def test_the_code_for_embedding_is_that_of_the_example_shop():
     files = [*CHECKOUT.glob("examples/shop/config/*.py"), *CHECKOUT.glob("examples/**/*.html")]
     shop = "".join(path.read_text() for path in files)
     lines = lines_of("docs/embedding.md", "(?:python|html)")
-    assert [line for line in lines if line not in shop] == []
+    assert [line for line in lines if line not in shop and line != "# ..."] == []
 
 
 def test_every_setting_is_documented_and_reaches_the_containers():
