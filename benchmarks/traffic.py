@@ -224,4 +224,4 @@ def history(
     """`rows` rows of an import kind, evenly spread over the `days` before `until`."""
     span = timedelta(days=days)
     for number, row in enumerate(islice(_MAKERS[kind](random.Random(seed), rows), rows)):
-        yield row | {"issue_date": until - span + span * number / rows}
+        yield row | {"issue_date": until - span + span * (number / rows)}
