@@ -11,7 +11,7 @@ from datetime import timedelta
 import psutil
 
 from tests.faults.writers import DAYS, FIRST_DAY
-from tests.processes import free_port, is_alive
+from tests.processes import is_alive
 
 APPENDERS = ["user_action", "item_action", "order", "order_item", "cart", "rating", "term_view"]
 #: Longer than the Redis lock lasts, and than a server lets a transaction idle.
@@ -32,7 +32,8 @@ class Fleet:
             node.spawn(operate, subprocess.PIPE, DJANGO_SETTINGS_MODULE="config.settings")
             for _ in range(2)
         )
-        node.wait_until(lambda: len(self._counters()) == len(self._hosts))
+        for worker in self._hosts[:-1] if redis else []:
+            node.wait_until(lambda worker=worker: " ready." in worker.output())
 
     def faults(self):
         """Each fault that applies here, with how often it comes."""
@@ -119,7 +120,7 @@ class Fleet:
         self._repairer.kill()
 
     def _serve(self):
-        return self._node.spawn([*self._node.manage, "serve", "--workers=1", "--port", free_port()])
+        return self._node.serve("--workers=1")
 
     def _counters(self):
         """The processes that tick: a worker's child, or the scheduler of `serve`."""

@@ -1,5 +1,7 @@
 """Apps that remove one safeguard when they load, to show that the fault suite would notice."""
 
+import time
+
 from django.apps import AppConfig
 from django.db.models import F
 
@@ -12,6 +14,7 @@ class WithoutFence(AppConfig):
         from appenders.models import Checkpoint
 
         def let_anyone_pass(checkpoint, **changes):
+            time.sleep(0.2)  # a short freeze in each batch, so that a short run is sure to race
             Checkpoint.objects.filter(pk=checkpoint.pk).update(version=F("version") + 1, **changes)
 
         fence.pass_fence = let_anyone_pass

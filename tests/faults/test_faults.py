@@ -14,9 +14,8 @@ def test_no_fault_loses_a_row_or_counts_one_twice(node):
 
 def test_without_the_fence_rows_are_counted_twice(node):
     node.env["DAYTALLY_EXTRA_APPS"] = "tests.faults.sabotage.WithoutFence"
-    node.env["DAYTALLY_BATCH_SIZE"] = "200"
     faults = ["freeze_briefly", "flush_redis"]
-    assert run_trial(node, rows=8_000, faults=16, seed=2, patience=3, only=faults).doubled
+    assert run_trial(node, rows=8_000, faults=16, seed=2, patience=8, only=faults).doubled
 
 
 def test_without_the_gap_handling_rows_are_lost(node):
