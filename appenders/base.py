@@ -39,8 +39,7 @@ class BaseAppender:
 
     def get_value_list(self, page_token: Any) -> Any:
         """The next rows after the token, in token order."""
-        after = self.history.filter(pk__gt=page_token).order_by("pk")
-        return self.read(after[: conf.batch_size()])
+        return self.read_after(page_token, conf.batch_size())
 
     def extract_new_last_page_token(self, values: Any, current_token: Any) -> Any:
         return Rows.of(values[-1:]).keys[0] if len(values) else current_token
@@ -58,6 +57,9 @@ class BaseAppender:
     def read(self, queryset: models.QuerySet) -> Any:
         """The queryset's rows, in the form that `fill` takes."""
         raise NotImplementedError
+
+    def read_after(self, row_id: int, count: int) -> Any:
+        return self.read(self.history.filter(pk__gt=row_id).order_by("pk")[:count])
 
     def fill(self, sheet: Sheet, rows: Rows) -> None:
         """Adds the rows up. It writes nothing, and may be called again for the same rows."""

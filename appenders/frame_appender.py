@@ -12,6 +12,8 @@ from appenders.rows import Rows
 from stats.frames import read_frame
 from stats.increments import Increments
 
+_ROWS_A_QUERY = 12_500
+
 
 class FrameAppender(BaseAppender):
     """Rows are a polars frame with `id`, `business_time`, `business_date` and `columns`."""
@@ -33,6 +35,16 @@ class FrameAppender(BaseAppender):
         key = self.model._meta.pk.attname
         names = dict.fromkeys([key, *self.time_fields, *self.fields_to_read()])
         return read_frame(queryset, list(names)).with_columns(id=key)
+
+    def read_after(self, row_id: int, count: int) -> pl.DataFrame:
+        """In parts, since a driver's rows take several times the memory of a frame."""
+        parts = []
+        for done in range(0, count, _ROWS_A_QUERY):
+            parts.append(super().read_after(row_id, min(_ROWS_A_QUERY, count - done)))
+            if len(parts[-1]) < _ROWS_A_QUERY:
+                break
+            row_id = parts[-1]["id"][-1]
+        return pl.concat(parts, rechunk=True)
 
     def fields_to_read(self) -> Sequence[str]:
         return self.columns or [field.attname for field in self.model._meta.concrete_fields]

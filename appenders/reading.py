@@ -1,9 +1,10 @@
 """Reads history in batches: after a token, or by key."""
 
 import gc
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -17,7 +18,6 @@ from appenders.rows import Rows
 from stats import sql
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Below this, a batch is too quick to be worth handing to a thread.
 _THREADED_ROWS = 2_000
@@ -63,36 +63,40 @@ def rows_with_keys(appender: BaseAppender, keys: pl.Series) -> Iterator[Rows]:
 
 
 def overlapped(
-    batches: Generator[Batch, None, None], work: Callable[[Batch], Result]
-) -> Generator[Result, None, None]:
-    """`work` on each batch. In a backlog, reading, `work` and the caller run side by side."""
+    batches: Generator[Batch, None, None], *steps: Callable[[Any], Any]
+) -> Generator[Any, None, None]:
+    """Each batch after the steps. In a backlog, reading, each step and the caller run at once."""
     for batch in batches:
-        if len(batch.rows) >= _THREADED_ROWS and _threads_see_the_same_rows():
-            with _rare_collections():
-                yield from _ahead(_applied(work, batch, _ahead(batches)))
-            return
-        yield work(batch)
+        is_backlog = len(batch.rows) >= _THREADED_ROWS and _threads_see_the_same_rows()
+        results = _followed(batch, _ahead(batches) if is_backlog else None)
+        del batch  # or it would stay in memory to the end
+        for step in steps:
+            results = _ahead(_applied(step, results)) if is_backlog else _applied(step, results)
+        with _rare_collections() if is_backlog else nullcontext():
+            yield from results
+
+
+def _followed(first: Any, rest: Generator[Any, None, None] | None) -> Generator[Any, None, None]:
+    yield first
+    del first
+    yield from rest or ()
 
 
 def _applied(
-    work: Callable[[Batch], Result], first: Batch, rest: Generator[Batch, None, None]
-) -> Generator[Result, None, None]:
-    try:
-        yield work(first)
-        del first
-        yield from map(work, rest)
-    finally:
-        rest.close()
+    step: Callable[[Any], Any], items: Generator[Any, None, None]
+) -> Generator[Any, None, None]:
+    with closing(items):
+        yield from map(step, items)
 
 
 def _ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
     """The same items, each made in another thread while the one before it is used."""
     with ThreadPoolExecutor(1, "daytally-ahead") as thread:
         try:
-            coming = thread.submit(next, items, None)
-            while (item := coming.result()) is not None:
-                coming = thread.submit(next, items, None)
-                yield item
+            coming = deque([thread.submit(next, items, None)])
+            while coming[0].result() is not None:
+                coming.append(thread.submit(next, items, None))
+                yield coming.popleft().result()  # under no name, so the user can let go of it
         finally:
             thread.submit(items.close)
             thread.submit(connections.close_all)

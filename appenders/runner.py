@@ -4,6 +4,8 @@ import logging
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -21,9 +23,22 @@ from appenders.page_tokens import saved_token, token_as_json
 from appenders.reading import Batch, overlapped, pages, rows_with_keys
 from appenders.tallying import Tallier, Tally
 from stats.ledger import Figures, Ledger, add_figures
+from stats.unsaved import Write
 
 KEPT_RUNS = 20
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Settled:
+    """A batch with all that saving it writes."""
+
+    keys: pl.Series
+    token: Any
+    rejected: dict[Any, str]
+    undated: list[Any]
+    figures: Figures
+    ledger_writes: list[Write]
 
 
 class Runner:
@@ -66,11 +81,13 @@ class Runner:
 
     def _count_until_refused(self) -> bool:
         """Whether the database refused a batch, which makes void what was added up ahead."""
-        with closing(overlapped(self._unmarked_pages(), self._tallier.tally)) as tallies:
-            refused = next((tally for tally in tallies if self._try_save(tally)), None)
+        steps = self._tallier.tally, self._settle
+        with closing(overlapped(self._unmarked_pages(), *steps)) as ready:
+            refused = next(filter(self._try_save, ready), None)
         if refused is not None:
             self._forget_unsaved()
-            self._save_or_halve(refused.batch)
+            for page in islice(self._unmarked_pages(), 1):
+                self._save_or_halve(page)
         return refused is not None
 
     def _unmarked_pages(self) -> Generator[Batch, None, None]:
@@ -84,11 +101,12 @@ class Runner:
 
     def _save_or_halve(self, batch: Batch) -> None:
         """Finds the row whose figures the database refuses, and counts its neighbours."""
-        if not (error := self._try_save(self._tallier.tally(batch))):
+        if not (error := self._try_save(self._settle(self._tallier.tally(batch)))):
             return
         self._forget_unsaved()
         if len(batch.rows) == 1:
-            self._save(self._tallier.tally(batch, {batch.rows.keys[0]: describe(error)}))
+            rejected = {batch.rows.keys[0]: describe(error)}
+            self._save(self._settle(self._tallier.tally(batch, rejected)))
             return
         first, second = batch.rows.halves()
         token = batch.token
@@ -98,30 +116,35 @@ class Runner:
         self._save_or_halve(Batch(first, token))
         self._save_or_halve(Batch(second, batch.token))
 
-    def _try_save(self, tally: Tally) -> DataError | None:
+    def _settle(self, tally: Tally) -> Settled:
+        figures = self._ledger.settle(tally.additions, tally.visits)
+        writes = self._ledger.take_changes()
+        return Settled(tally.keys, tally.token, tally.rejected, tally.undated, figures, writes)
+
+    def _try_save(self, settled: Settled) -> DataError | None:
         try:
-            self._save(tally)
+            self._save(settled)
         except DataError as error:
-            if not tally.batch.rows:
+            if settled.keys.is_empty():
                 raise
             return error
         return None
 
-    def _save(self, tally: Tally) -> None:
-        figures = self._ledger.settle(tally.additions, tally.visits)
-        changes = self._changes(tally, figures)
+    def _save(self, settled: Settled) -> None:
+        changes = self._changes(settled)
         with fence.atomic():
             self._pass_fence(**changes)
-            self._claim(figures)
-            add_figures(figures)
-            self._ledger.save()
-            self._mark(tally)
+            self._claim(settled.figures)
+            add_figures(settled.figures)
+            for write in settled.ledger_writes:
+                write()
+            self._mark(settled)
         vars(self.checkpoint).update(changes, version=self.checkpoint.version + 1)
         self._since = time.monotonic()
         self._is_told_to_stop = not self._keep_going()
         logger.debug("%s saved %s", self.appender.name, changes["recent_runs"][-1])
-        if tally.rejected:
-            count, reason = len(tally.rejected), next(iter(tally.rejected.values()))
+        if settled.rejected:
+            count, reason = len(settled.rejected), next(iter(settled.rejected.values()))
             logger.warning("%s set %d row(s) aside: %s", self.appender.name, count, reason)
 
     def _pass_fence(self, **changes: object) -> None:
@@ -130,23 +153,23 @@ class Runner:
         else:
             fence.pass_fence(self.checkpoint, **changes)
 
-    def _changes(self, tally: Tally, figures: Figures) -> dict[str, Any]:
-        checkpoint, batch = self.checkpoint, tally.batch
+    def _changes(self, settled: Settled) -> dict[str, Any]:
+        checkpoint, keys = self.checkpoint, settled.keys
         run = {
             "at": timezone.now().isoformat(),
-            "rows": len(batch.rows),
-            "dead_letters": len(tally.rejected),
-            "figures": sum(map(len, figures.values())),
+            "rows": len(keys),
+            "dead_letters": len(settled.rejected),
+            "figures": sum(map(len, settled.figures.values())),
             "seconds": round(time.monotonic() - self._since, 4),
-            "page_token": token_as_json(self.appender, batch.token),
+            "page_token": token_as_json(self.appender, settled.token),
         }
         changes = {
             "time_zone": settings.TIME_ZONE,
-            "anchors": world.moved_anchors(self.appender, checkpoint.anchors, batch.rows.keys),
-            "rows_counted": checkpoint.rows_counted + len(batch.rows) - len(tally.rejected),
+            "anchors": world.moved_anchors(self.appender, checkpoint.anchors, keys),
+            "rows_counted": checkpoint.rows_counted + len(keys) - len(settled.rejected),
             "recent_runs": [*checkpoint.recent_runs, run][-KEPT_RUNS:],
         }
-        return changes if batch.token is None else changes | {"page_token": run["page_token"]}
+        return changes if settled.token is None else changes | {"page_token": run["page_token"]}
 
     def _claim(self, figures: Figures) -> None:
         if self._claimed is None:
@@ -158,17 +181,17 @@ class Runner:
         world.claim(self.appender, written - self._claimed)
         self._claimed |= written
 
-    def _mark(self, tally: Tally) -> None:
-        name, keys = self.checkpoint.name, tally.batch.rows.keys
+    def _mark(self, settled: Settled) -> None:
+        name, keys = self.checkpoint.name, settled.keys
         if self._lease:  # only a retry holds one
             dead_letters.remove(name, keys)
-        dead_letters.add(name, tally.rejected)
+        dead_letters.add(name, settled.rejected)
         if self.appender.has_marks and len(keys):
             ids = marks.bitmap(keys)
             with marks.editing(name, keys) as edited:
                 edited.marked |= ids
-                edited.dead = (edited.dead - ids) | BitMap64(tally.rejected)
-            self._clock.remember_undated(BitMap64(tally.undated))
+                edited.dead = (edited.dead - ids) | BitMap64(settled.rejected)
+            self._clock.remember_undated(BitMap64(settled.undated))
 
     def _note_filtered(self, ids: BitMap64) -> None:
         with fence.atomic():

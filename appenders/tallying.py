@@ -24,7 +24,10 @@ _SHARE_OF_FAILURES_TO_BLAME_CODE = 0.9
 
 @dataclass(frozen=True)
 class Tally:
-    batch: Batch
+    """It holds no rows, which would stay in memory until they are saved."""
+
+    keys: pl.Series
+    token: Any
     additions: list[Additions]
     visits: list[pl.DataFrame]
     rejected: dict[Any, str]
@@ -59,7 +62,14 @@ class Tallier:
         rejected |= sheet.rejected
         if self._appender.has_marks:
             self._counted |= marks.bitmap(batch.rows.keys) - BitMap64(rejected)
-        return Tally(batch, additions, sheet.increments.visits, rejected, sheet.undated)
+        return Tally(
+            batch.rows.keys,
+            batch.token,
+            additions,
+            sheet.increments.visits,
+            rejected,
+            sheet.undated,
+        )
 
     def _attempt(self, rows: Rows) -> tuple[Sheet, list[Additions]] | BaseException:
         sheet = Sheet(Increments(self._appender.declarations), self._clock, self._is_counted)

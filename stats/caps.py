@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from stats import sql
 from stats.declarations import Scope, Statistic
 from stats.frames import read_frame
 from stats.models import Candidates, KnownType
+from stats.unsaved import Unsaved, Write
 
 OTHER = "OTHER"
 SIGHTINGS_TO_ADMIT = 20
@@ -48,7 +50,7 @@ class _Day:
 
 
 class Cap:
-    """One statistic's known types and candidates. Changes stay in memory until `save`."""
+    """One statistic's known types and candidates."""
 
     def __init__(
         self, scope: Scope, statistic: Statistic, *, stored_types: bool, stored_days: bool
@@ -60,8 +62,8 @@ class Cap:
         self._free = pl.Series([OTHER, *statistic.always_known()])
         stored = KnownType.objects.filter(**self._key) if stored_types else KnownType.objects.none()
         self._known = read_frame(stored, ["record_type"]).to_series()
-        self._saved = len(self._known)
-        self._changed_days: dict[date, bytes] = {}
+        self._taken = len(self._known)
+        self._changed_days: Unsaved[date, bytes] = Unsaved()
 
     @property
     def is_full(self) -> bool:
@@ -97,17 +99,18 @@ class Cap:
         renamed = strangers.with_columns(record_type=pl.Series(counted_as))
         return pl.concat([additions.filter(is_known), renamed])
 
-    def save(self) -> None:
-        new_types = self._known[self._saved :].to_frame("record_type")
-        key = {name: pl.lit(value) for name, value in self._key.items()}
-        sql.insert(KnownType, new_types.with_columns(**key))
-        self._saved = len(self._known)
-        if changed := self._changed_days:
-            Candidates.objects.filter(**self._key, day__in=list(changed)).delete()
-            sql.insert_blobs(
-                [Candidates(**self._key, day=day, packed=changed[day]) for day in sorted(changed)]
-            )
-            changed.clear()
+    def take_changes(self) -> Write:
+        new_types, days = self._known[self._taken :], self._changed_days.take()
+        self._taken = len(self._known)
+        return partial(self._write, new_types, days)
+
+    def _write(self, new_types: pl.Series, days: dict[date, bytes]) -> None:
+        if len(new_types):
+            key = {name: pl.lit(value) for name, value in self._key.items()}
+            sql.insert(KnownType, new_types.to_frame("record_type").with_columns(**key))
+        if days:
+            Candidates.objects.filter(**self._key, day__in=list(days)).delete()
+            sql.insert_blobs([Candidates(**self._key, day=d, packed=days[d]) for d in sorted(days)])
 
     def _load(self, days: pl.Series) -> dict[int, _Day]:
         """The days' candidates, by the day's number: a date a row would cost more than the rule."""

@@ -11,6 +11,7 @@ from stats.declarations import Scope, Statistic
 from stats.figures import KEYS, MONEY, schema, stacked, summed
 from stats.increments import UNIQUE_VISITOR
 from stats.models import DAILY_MODELS, DATA_NAME_PREFIX, DailyStatistic, RecordCount
+from stats.unsaved import Write
 from stats.visitors import Visitors
 
 Figures = dict[Scope, pl.DataFrame]
@@ -56,11 +57,12 @@ class Ledger:
             if frames
         }
 
-    def save(self) -> None:
-        for cap in self._caps.values():
-            cap.save()
+    def take_changes(self) -> list[Write]:
+        """What saves the caps and visitors as they are now. Later batches need not wait for it."""
+        writes = [cap.take_changes() for cap in self._caps.values()]
         if "visitors" in vars(self):
-            self.visitors.save()
+            writes += [self.visitors.take_new_numbers(), self.visitors.take_changed_sets()]
+        return writes
 
 
 def add_figures(figures: Figures) -> None:

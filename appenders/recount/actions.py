@@ -119,7 +119,8 @@ def _prepare(
         with fence.atomic():
             keep_alive()
             if counts_visitors(replay):  # numbers that no set holds yet, so they are harmless
-                replay.ledger.visitors.save_numbers()
+                write_numbers = replay.ledger.visitors.take_new_numbers()
+                write_numbers()
         on_progress(share)
 
     stack.callback(replay.staging.close)

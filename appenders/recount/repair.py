@@ -44,7 +44,8 @@ def repair(replay: Replay, comparisons: list[Comparison], lease: Lease) -> None:
     for comparison in comparisons:
         comparison.repair()
     _forget_caps_and_visitors(replay)
-    replay.ledger.save()
+    for write in replay.ledger.take_changes():
+        write()
     _take_over_statistics(replay)
     name = replay.checkpoint.name
     if replay.from_scratch:

@@ -86,11 +86,11 @@ class Replay:
         visits = [visit.filter(self.days.cover("day")) for visit in tally.visits]
         for scope, figures in self.ledger.settle(additions, visits).items():
             self.staging.add(scope, figures)
-        self.token = tally.batch.token
+        self.token = tally.token
         self.rejected |= tally.rejected
-        self.row_count += len(tally.batch.rows)
+        self.row_count += len(tally.keys)
         if self.appender.has_marks:
-            self.seen |= marks.bitmap(tally.batch.rows.keys)
+            self.seen |= marks.bitmap(tally.keys)
             self.undated.update(tally.undated)
 
     def _batches(self) -> Generator[Batch, None, None]:

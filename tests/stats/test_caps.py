@@ -25,7 +25,8 @@ def counted(statistic, *batches):
         for rows in ledger.settle(increments.additions(), []).values():
             for row in rows.iter_rows(named=True):
                 totals[row["statistic_date"], row["record_type"]] += row["record_value"]
-        ledger.save()
+        for write in ledger.take_changes():
+            write()
     return totals
 
 
