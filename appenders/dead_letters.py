@@ -16,7 +16,7 @@ def of(appender: str) -> QuerySet[DeadLetter]:
 
 
 def among(appender: str, keys: pl.Series) -> QuerySet[DeadLetter]:
-    return of(appender).filter(sql.is_one_of(DeadLetter, "row_key", keys.cast(pl.String)))
+    return of(appender).filter(sql.IsOneOf("row_key", keys.cast(pl.String)))
 
 
 def add(appender: str, reasons: Mapping[Any, str]) -> None:

@@ -78,7 +78,7 @@ def _replacements(history: QuerySet, stand_ins: dict[str, str]) -> Iterator[tupl
 
 
 def _rows(history: QuerySet, ids: pl.Series) -> QuerySet:
-    return history.filter(sql.is_one_of(UserAction, "pk", ids))
+    return history.filter(sql.IsOneOf("pk", ids))
 
 
 def _private_address() -> str:

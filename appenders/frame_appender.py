@@ -38,7 +38,7 @@ class FrameAppender(BaseAppender):
 
     def read_after(self, row_id: int, count: int) -> pl.DataFrame:
         """In parts, since a driver's rows take several times the memory of a frame."""
-        parts = []
+        parts: list[pl.DataFrame] = []
         for done in range(0, count, _ROWS_A_QUERY):
             parts.append(super().read_after(row_id, min(_ROWS_A_QUERY, count - done)))
             if len(parts[-1]) < _ROWS_A_QUERY:

@@ -96,4 +96,4 @@ def _pack(ids: BitMap64) -> bytes:
 
 def _chunks_of(appender: str, ids: pl.Series) -> QuerySet[MarkChunk]:
     numbers = (ids // CHUNK_SIZE).unique()
-    return chunks(appender).filter(sql.is_one_of(MarkChunk, "number", numbers))
+    return chunks(appender).filter(sql.IsOneOf("number", numbers))

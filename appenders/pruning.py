@@ -70,7 +70,7 @@ def _prune(model: type[Model], horizon: datetime, on_batch: Callable[[], object]
             *(ids_before(r, times, horizon) for r in readers), marks.bitmap(times["id"])
         )
         doomed = marks.series(_give_up(readers, old, horizon))
-        pruned.deleted += history.filter(sql.is_one_of(model, "pk", doomed))._raw_delete(history.db)
+        pruned.deleted += history.filter(sql.IsOneOf("pk", doomed))._raw_delete(history.db)
         pruned.kept += len(old) - len(doomed)
         on_batch()
     return pruned

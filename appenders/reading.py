@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 from django.db import connections
@@ -16,8 +16,6 @@ from appenders.base import BaseAppender
 from appenders.errors import Refusal
 from appenders.rows import Rows
 from stats import sql
-
-Item = TypeVar("Item")
 
 # Below this, a batch is too quick to be worth handing to a thread.
 _THREADED_ROWS = 2_000
@@ -50,7 +48,7 @@ def pages(appender: BaseAppender, token: Any) -> Generator[Batch, None, None]:
 def rows_with_keys(appender: BaseAppender, keys: pl.Series) -> Iterator[Rows]:
     """Those of the rows that exist, and that the appender's own way of reading gives."""
     if not appender.reads_its_own_way:
-        wanted = appender.history.filter(sql.is_one_of(appender.model, "pk", keys))
+        wanted = appender.history.filter(sql.IsOneOf("pk", keys))
         yield Rows.of(appender.read(wanted.order_by("pk")))
     elif appender.has_marks:
         left = keys.sort()
@@ -89,7 +87,7 @@ def _applied(
         yield from map(step, items)
 
 
-def _ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
+def _ahead(items: Generator[Any, None, None]) -> Generator[Any, None, None]:
     """The same items, each made in another thread while the one before it is used."""
     with ThreadPoolExecutor(1, "daytally-ahead") as thread:
         try:

@@ -112,7 +112,7 @@ class StateAppender(FrameAppender):
             # The sum hides the id from the planner, which must use the key's index.
             others = others.alias(place=F("pk") + 0).exclude(place__range=(first, last))
         found = pl.concat(
-            self.read(others.filter(sql.is_one_of(self.model, self.key, part.to_series())))
+            self.read(others.filter(sql.IsOneOf(self.key, part.to_series())))
             for part in keys.sort().to_frame().iter_slices(_LOOKUP_SIZE)
         )
         counted = found.filter(sheet.is_counted(found["id"]))

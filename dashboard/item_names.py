@@ -11,7 +11,7 @@ from stats.queries.rankings import ITEM_KEY
 def named(items: pl.DataFrame) -> pl.DataFrame:
     """Adds each item's `code`, and its `name`: the catalog's, else its code, else type and id."""
     listed = Item.objects.filter(
-        sql.is_one_of(Item, "item_id", items["item_id"].unique()),
+        sql.IsOneOf("item_id", items["item_id"].unique()),
         item_type__in=set(items["item_type"].unique()),
     )
     catalog = read_frame(listed, [*ITEM_KEY, "code", "name"])

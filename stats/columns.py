@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db import migrations, models
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.functions import Now
 
 
 class KeyField(models.CharField):
@@ -18,6 +19,13 @@ class KeyField(models.CharField):
             collation = "utf8mb4_nopad_bin" if is_mariadb else "utf8mb4_0900_bin"
             return f"{column} CHARACTER SET utf8mb4 COLLATE {collation}"
         return column
+
+
+class UtcNow(Now):
+    """MySQL's own `CURRENT_TIMESTAMP` follows the connection's time zone."""
+
+    def as_mysql(self, *_context: object) -> tuple[str, list[Any]]:
+        return "UTC_TIMESTAMP(6)", []
 
 
 class ClusteredModel(migrations.CreateModel):

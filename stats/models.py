@@ -1,10 +1,9 @@
 """The three public statistic tables, and the private ones kept in step with them."""
 
 from django.db import models
-from django.db.models.functions import Now
 from pyroaring import BitMap
 
-from stats.columns import KeyField
+from stats.columns import KeyField, UtcNow
 from stats.declarations import Scope as Scope
 
 DATA_NAME_PREFIX = "ezyrating_statistic_"
@@ -29,8 +28,8 @@ class DailyFigure(models.Model):
     record_type = KeyField(max_length=MAX_TYPE_LENGTH)
     record_value = models.BigIntegerField(db_default=0)
     record_decimal_value = models.DecimalField(max_digits=24, decimal_places=4, db_default=0)
-    created_at = models.DateTimeField(db_default=Now())
-    updated_at = models.DateTimeField(db_default=Now())
+    created_at = models.DateTimeField(db_default=UtcNow())
+    updated_at = models.DateTimeField(db_default=UtcNow())
 
     class Meta:
         abstract = True

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from decimal import Decimal
+from operator import methodcaller
 from typing import Any
 
 import polars as pl
 from django.db import DataError, Error, IntegrityError, OperationalError, connections, router
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import BooleanField, Field, Model
+from django.db.models import F, Field, Lookup, Model
 from django.db.models.expressions import RawSQL
 
 SQLITE_DIGITS = 15
@@ -100,34 +101,46 @@ def quick_times(connection: BaseDatabaseWrapper) -> Iterator[None]:
         connection.connection.converter = usual
 
 
-def is_one_of(model: type[Model], name: str, values: pl.Series) -> RawSQL:
-    """`field IN values`, without the ORM's cost for each of many thousand values."""
-    connection = connection_of(model)
-    field: Any = model._meta.pk if name == "pk" else model._meta.get_field(name)
-    column = _column(field, connection)
-    if connection.vendor == "mysql":
-        listed = values.to_frame("value").select(_literal("value", values.dtype).str.join(","))
-        return RawSQL(f"{column} IN ({listed.item() or 'NULL'})", [], BooleanField())
-    plain = (values if values.dtype.is_integer() else values.cast(pl.String)).to_list()
-    if connection.vendor == "postgresql":
-        return RawSQL(f"{column} = ANY(%s)", [plain], BooleanField())
-    return RawSQL(
-        f"{column} IN (SELECT value FROM json_each(%s))", [json.dumps(plain)], BooleanField()
-    )
+class IsOneOf(Lookup):
+    """`field IN values`, without the ORM's cost for each of many thousand values.
+
+    It must be a lookup: Django writes any other condition as `(...) = 1`, which hides the index.
+    """
+
+    prepare_rhs = False
+
+    def __init__(self, field: str, values: pl.Series) -> None:
+        super().__init__(F(field), None)
+        self._values = values
+
+    def as_sql(self, compiler: Any, connection: BaseDatabaseWrapper) -> tuple[str, Any]:
+        column, values = compiler.compile(self.lhs)[0], self._values
+        if connection.vendor == "mysql":
+            listed = values.to_frame("value").select(_literal("value", values.dtype).str.join(","))
+            return f"{column} IN ({listed.item() or 'NULL'})", []
+        plain = (values if values.dtype.is_integer() else values.cast(pl.String)).to_list()
+        if connection.vendor == "postgresql":
+            return f"{column} = ANY(%s)", [plain]
+        return f"{column} IN (SELECT value FROM json_each(%s))", [json.dumps(plain)]
 
 
 def fetch(connection: BaseDatabaseWrapper, sql: str, params: Sequence[Any]) -> Sequence[Any]:
-    with connection.cursor() as cursor:
-        try:
-            cursor.execute(sql, params)
-            return cursor.fetchall()  # type: ignore[no-any-return]
-        except OperationalError as error:
-            if "Could not decode" not in str(error):
-                raise
-        # SQLite stores any bytes as text, and one such row must not block those behind it.
-        connection.connection.text_factory = lambda raw: raw.decode(errors="replace")
+    with connection.cursor() as cursor, _any_bytes_as_text(connection):
         cursor.execute(sql, params)
         return cursor.fetchall()  # type: ignore[no-any-return]
+
+
+@contextmanager
+def _any_bytes_as_text(connection: BaseDatabaseWrapper) -> Iterator[None]:
+    """SQLite stores any bytes as text, and one such row must not block those behind it."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    connection.connection.text_factory = methodcaller("decode", "utf-8", "replace")
+    try:
+        yield
+    finally:
+        connection.connection.text_factory = str
 
 
 def insert(model: type[Model], rows: pl.DataFrame, on_conflict: str = "") -> None:
@@ -165,7 +178,8 @@ def add(model: type[Model], rows: pl.DataFrame) -> None:
         if name not in keys
     ]
     if hasattr(model, "updated_at"):
-        changes.append(f"updated_at = {_incoming(connection, 'updated_at')}")
+        now = "UTC_TIMESTAMP(6)" if connection.vendor == "mysql" else "excluded.updated_at"
+        changes.append(f"updated_at = {now}")
     if connection.vendor != "mysql":
         clause = f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET"
     elif getattr(connection, "mysql_is_mariadb", False):

@@ -102,7 +102,7 @@ class Visitors:
     def _look_up(self, digests: list[int]) -> dict[int, int]:
         found: dict[int, int] = {}
         for part in pl.DataFrame({"digest": digests}).sort("digest").iter_slices(_LOOKUP_SIZE):
-            stored = Visitor.objects.filter(sql.is_one_of(Visitor, "pk", part["digest"]))
+            stored = Visitor.objects.filter(sql.IsOneOf("pk", part["digest"]))
             found.update(stored.values_list("digest", "number"))
         return found
 

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 
-from stats.models import Visitor, VisitorSet
+from stats.models import DailyStatistic, Visitor, VisitorSet
 from stats.visitors import daily_sets
 from tests.appenders.histories import view
 from tests.counting import count_all
@@ -37,3 +38,18 @@ def test_a_range_has_each_visitor_once_and_no_address_is_stored():
     first, second = daily_sets("IP").values()
     assert len(first | second) == Visitor.objects.count() == 2
     assert "203.0" not in str([*Visitor.objects.values(), *VisitorSet.objects.values()])
+
+
+def test_a_figure_is_timed_in_utc_whatever_the_zone_of_the_connection():
+    if connection.vendor != "mysql":
+        pytest.skip("only MySQL's clock follows the connection")
+    with connection.cursor() as cursor:
+        cursor.execute("SET time_zone = '+07:00'")
+        try:
+            for _ in range(2):
+                view()
+                count_all()
+        finally:
+            cursor.execute("SET time_zone = DEFAULT")
+    figure = DailyStatistic.objects.get(statistic_name="page_view")
+    assert figure.created_at < figure.updated_at <= timezone.now()

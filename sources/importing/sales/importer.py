@@ -5,6 +5,7 @@ from decimal import Decimal
 from math import ceil
 
 import polars as pl
+from xxhash import xxh3_64_intdigest
 
 from sources import catalog
 from sources.importing.importer import Batch, Importer
@@ -20,6 +21,7 @@ from sources.models import Import, Item, Order, OrderItem
 
 LINES_PER_PILE = 25_000
 REJECTED_PILE = -1
+FIRST_LINE_ID = 2**62
 GROUPED_DIGITS = (
     r"^[1-9][0-9]{0,2}(?:[,.\s][0-9]{3})+$"  # an order number that a spreadsheet formatted
 )
@@ -185,9 +187,14 @@ class SalesImporter(Importer):
             "payment_status",
             "quantity",
             pl.col("refunded_quantity").abs(),
-            order_item_id=pl.Series([catalog.generated_id(*key) for key in keys], dtype=pl.Int64),
+            order_item_id=pl.Series([_line_id(*key) for key in keys], dtype=pl.Int64),
             product_id=pl.col("item_code").replace_strict(ids, default=None, return_dtype=pl.Int64),
         )
+
+
+def _line_id(*parts: str) -> int:
+    """Wider than a catalog id: lines run into millions, and two with one id would be one."""
+    return FIRST_LINE_ID + xxh3_64_intdigest("\0".join(parts).encode()) % FIRST_LINE_ID
 
 
 def _add_up_paid(orders: pl.DataFrame, summary: Summary) -> None:
