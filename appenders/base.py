@@ -12,7 +12,7 @@ from appenders import conf
 from appenders.clock import Clock
 from appenders.rows import Rows
 from stats import sql
-from stats.declarations import Statistic
+from stats.declarations import Scope, Statistic
 from stats.increments import Increments
 
 _UNLIKELY_ID = 918_273_645
@@ -76,6 +76,10 @@ class BaseAppender:
     @cached_property
     def declarations(self) -> list[Statistic]:
         return [Statistic(each) if isinstance(each, str) else each for each in self.statistics]
+
+    @cached_property
+    def statistic_keys(self) -> set[tuple[Scope, str]]:
+        return {(scope, each.name) for each in self.declarations for scope in each.scopes}
 
     @cached_property
     def time_fields(self) -> list[str]:

@@ -17,6 +17,7 @@ _READABLE = datetime(1000, 1, 2, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 
 
 def today() -> date:
+    """In the zone that days are counted in, whichever zone a request has activated."""
     return timezone.localdate(timezone=timezone.get_default_timezone())
 
 

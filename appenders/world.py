@@ -41,8 +41,7 @@ def check_owners(appender: BaseAppender) -> None:
 
 
 def owners_of(appender: BaseAppender) -> list[Owner]:
-    declared = {(scope, s.name) for s in appender.declarations for scope in s.scopes}
-    return [owner for owner in Owner.objects.all() if owner.pk in declared]
+    return [owner for owner in Owner.objects.all() if owner.pk in appender.statistic_keys]
 
 
 def claim(appender: BaseAppender, statistics: Iterable[tuple[Scope, str]]) -> None:

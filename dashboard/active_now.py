@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from django.db.models import Q, QuerySet
 
-from appenders.normalize.agent import parse_agent
+from appenders.normalize.bots import is_bot
 from appenders.normalize.ip import canonical_ip
 from sources.models import UserAction
 from stats.frames import read_frame
@@ -23,7 +23,7 @@ def active_now() -> int:
     people = {
         user if user and user > 0 else canonical_ip(address)
         for user, address, agent in actors.iter_rows()
-        if not parse_agent(agent).is_bot
+        if not is_bot(agent)
     }
     return len(people - {None})
 

@@ -9,9 +9,10 @@ from ninja import Field, NinjaAPI, Query, Router, Schema
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
+from appenders.clock import today
 from dashboard import metrics
 from dashboard.active_now import active_now
-from dashboard.inventory import BadQuestion, Inventory, UnknownStatistic, today
+from dashboard.inventory import BadQuestion, Inventory, UnknownStatistic
 from dashboard.item_names import named
 from dashboard.reports import By, report
 from dashboard.selection import checked_period

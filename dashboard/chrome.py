@@ -6,9 +6,9 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils import timezone
 
+from appenders.clock import today
 from dashboard import formats
 from dashboard.chart_script import plotly_version
-from dashboard.inventory import today
 from dashboard.links import admin_index_url, admin_url
 from dashboard.pages import TABS
 from dashboard.question import Question

@@ -1,9 +1,7 @@
 """The statistics that the registered appenders declare, and the days that they have figures for."""
 
-from datetime import date, datetime
 from functools import cached_property
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from appenders.registry import all_appenders
@@ -18,11 +16,6 @@ class BadQuestion(ValueError):
 
 class UnknownStatistic(BadQuestion):
     pass
-
-
-def today() -> date:
-    """In the zone that days are counted in, whichever zone the request has activated."""
-    return datetime.now(timezone.get_default_timezone()).date()
 
 
 class Inventory:

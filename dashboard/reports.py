@@ -5,7 +5,8 @@ from typing import Literal
 
 import polars as pl
 
-from dashboard.inventory import BadQuestion, Inventory, today
+from appenders.clock import today
+from dashboard.inventory import BadQuestion, Inventory
 from dashboard.selection import checked_period
 from stats.declarations import Scope
 from stats.increments import UNIQUE_VISITOR

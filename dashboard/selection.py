@@ -9,7 +9,8 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.inventory import BadQuestion, today
+from appenders.clock import today
+from dashboard.inventory import BadQuestion
 from stats.queries.periods import DAY, EARLIEST, LATEST, Grain, Period
 
 PRESETS = {

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from appenders.clock import today
 from dashboard import formats
-from dashboard.inventory import today
 from dashboard.metrics import Metric, Reading, measure
 from dashboard.question import Question
 from stats.queries.periods import Period

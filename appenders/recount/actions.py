@@ -87,8 +87,9 @@ def withdrawn(querysets: list[QuerySet]) -> Iterator[None]:
         taken, repairs = [], []
         for rows, appender, lease in work:
             ids = _withdrawable_ids(rows, appender, lease.checkpoint, leases)
-            taken.append((lease, marks.series(ids)))
-            if ids & marks.around(appender.saved_name, marks.series(ids)).counted:
+            keys = marks.series(ids)
+            taken.append((lease, keys))
+            if ids & marks.around(appender.saved_name, keys).counted:
                 replay = Replay(appender, lease.checkpoint, ALL_DAYS, without=ids)
                 _, comparisons = _prepare(replay, lease, stack, lambda share: None, leases)
                 repairs.append((replay, comparisons, lease))

@@ -19,8 +19,7 @@ from stats.models import Candidates, KnownType, VisitorSet
 
 
 def counts_visitors(replay: Replay) -> bool:
-    declared = replay.appender.declarations
-    return any(s.name == UNIQUE_VISITOR and Scope.SITE in s.scopes for s in declared)
+    return (Scope.SITE, UNIQUE_VISITOR) in replay.appender.statistic_keys
 
 
 def visitor_differences(replay: Replay) -> Iterator[Difference]:
@@ -88,8 +87,7 @@ def _take_over_statistics(replay: Replay) -> None:
     appender, owners = replay.appender, world.owners_of(replay.appender)
     for owner in owners if replay.from_scratch else []:
         owner.delete()
-    declared = {(scope, s.name) for s in appender.declarations for scope in s.scopes}
-    filled = {key for key in declared if replay.staging.months(*key)}
+    filled = {key for key in appender.statistic_keys if replay.staging.months(*key)}
     world.claim(appender, filled - {owner.pk for owner in world.owners_of(appender)})
     for previous in {owner.appender for owner in owners} - {appender.saved_name}:
         if not Owner.objects.filter(appender=previous).exists():
