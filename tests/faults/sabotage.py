@@ -1,22 +1,47 @@
 """Apps that remove one safeguard when they load, to show that the fault suite would notice."""
 
-import time
+from contextlib import suppress
+from pathlib import Path
 
 from django.apps import AppConfig
 from django.db.models import F
 
+from tests.processes import wait_until
 
-class WithoutFence(AppConfig):
+
+class Overtaken(AppConfig):
+    """Removes nothing. The first batch of carts waits until another process has saved it."""
+
     name = "tests.faults"
 
+    def ready(self):
+        from appenders.models import Checkpoint
+        from appenders.runner import Runner
+
+        save = Runner._save
+
+        def save_second(runner, settled):
+            if runner.appender.name == "cart":
+                with suppress(FileExistsError):
+                    Path("overtaken").touch(exist_ok=False)
+                    as_read = Checkpoint.objects.filter(
+                        pk="cart", version=runner.checkpoint.version
+                    )
+                    wait_until(lambda: not as_read.exists())
+            save(runner, settled)
+
+        Runner._save = save_second
+
+
+class WithoutFence(Overtaken):
     def ready(self):
         from appenders import fence
         from appenders.models import Checkpoint
 
         def let_anyone_pass(checkpoint, **changes):
-            time.sleep(0.2)  # a short freeze in each batch, so that a short run is sure to race
             Checkpoint.objects.filter(pk=checkpoint.pk).update(version=F("version") + 1, **changes)
 
+        super().ready()
         fence.pass_fence = let_anyone_pass
 
 

@@ -5,6 +5,7 @@ from tests.nodes import Node
 
 
 def test_no_fault_loses_a_row_or_counts_one_twice(node):
+    node.env["DAYTALLY_EXTRA_APPS"] = "tests.faults.sabotage.Overtaken"
     outcome = run_trial(node, rows=20_000, faults=40, seed=1)
     assert outcome.differences == {}
     assert outcome.complaints == []
@@ -14,13 +15,13 @@ def test_no_fault_loses_a_row_or_counts_one_twice(node):
 
 def test_without_the_fence_rows_are_counted_twice(node):
     node.env["DAYTALLY_EXTRA_APPS"] = "tests.faults.sabotage.WithoutFence"
-    faults = ["freeze_briefly", "flush_redis"]
-    assert run_trial(node, rows=8_000, faults=16, seed=2, patience=8, only=faults).doubled
+    outcome = run_trial(node, rows=2_000, faults=4, seed=2, patience=0, only=["press_reload"])
+    assert outcome.doubled
 
 
 def test_without_the_gap_handling_rows_are_lost(node):
     node.env["DAYTALLY_EXTRA_APPS"] = "tests.faults.sabotage.WithoutGapHandling"
-    run_trial(node, rows=20_000, faults=16, seed=3, patience=0, only=["freeze_briefly"])
+    run_trial(node, rows=2_000, faults=4, seed=3, patience=0, only=["freeze_briefly"])
     node.run("appender", "run")  # so what is still missing is no backlog
     missing = recount.differences(recount.recount(node.database), recount.stored(node.database))
     assert min(missing.values(), default=0) < 0

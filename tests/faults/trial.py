@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from tests import servers
 from tests.faults import recount
 from tests.faults.fleet import Fleet
-from tests.faults.writers import TABLES, Writers
+from tests.faults.writers import FIRST_DAY, TABLES, Writers
 
 #: An appender in error, a Verify that found a difference, or a tick that crashed.
 _COMPLAINT = re.compile(
@@ -44,7 +44,9 @@ def run_trial(node, *, rows, faults, seed, pause=0.5, patience=90, only=None):
     node.env = {"DAYTALLY_BATCH_SIZE": "2000", **node.env, "TIME_ZONE": recount.TIME_ZONE}
     with servers.Redis() if database.server.process else nullcontext() as redis:
         node.env["REDIS_URL"] = redis.url if redis else ""
+        _leave_out_the_first_cart(database)
         fleet = Fleet(node, redis, rng)
+        node.wait_until(lambda: _counted(database, "cart_with_products"))
         with Writers(database, seed, rows) as writers:
             done = Counter()
             plan = _plan(fleet, faults, rng, only)
@@ -54,9 +56,10 @@ def run_trial(node, *, rows, faults, seed, pause=0.5, patience=90, only=None):
                     fleet.revive()
                 done[fault.__name__.replace("_", " ")] += 1
                 fleet.revive()
-            counted_early = _actions_counted(database)
+            counted_early = _counted(database, "action_count")
             node.wait_until(lambda: writers.committed >= rows)
         fleet.calm_down()
+        database.insert("cart_history", [_cart("late") | {"id": 1}])
         expected = recount.recount(database)
         differences = _differences_once_quiet(database, expected, patience, fleet)
     logs = node.logs()
@@ -64,7 +67,7 @@ def run_trial(node, *, rows, faults, seed, pause=0.5, patience=90, only=None):
         faults=done,
         rows=sum(database.number(f"SELECT COUNT(*) FROM {table}") for table in TABLES),
         rolled_back=writers.rolled_back,
-        counted_under_faults=counted_early / max(1, _actions_counted(database)),
+        counted_under_faults=counted_early / max(1, _counted(database, "action_count")),
         rebuilds_done=logs.count("DONE rebuild"),
         figures=sum(map(bool, expected.values())),
         differences=differences,
@@ -80,10 +83,20 @@ def _plan(fleet, count, rng, only):
     return plan
 
 
-def _actions_counted(database):
+def _leave_out_the_first_cart(database):
+    """Its id is used last of all, so that every run has a late row, whatever the timing."""
+    database.insert("cart_history", [_cart("late"), _cart("early")])
+    database.query("DELETE FROM cart_history WHERE id = 1")
+
+
+def _cart(name):
+    return {"cart_id": name, "action": "ADD", "issue_date": f"{FIRST_DAY:%Y-%m-%d %H:%M:%S}"}
+
+
+def _counted(database, statistic):
     return database.number(
         "SELECT SUM(record_count) FROM ezy_data_record_counts "
-        "WHERE data_name = 'ezyrating_statistic_action_count'"
+        f"WHERE data_name = 'ezyrating_statistic_{statistic}'"
     )
 
 
