@@ -1,4 +1,4 @@
-"""Erases a person's user id and addresses from history, and changes no total."""
+"""Erases a person's user id, addresses and queries from history, and changes no total."""
 
 import secrets
 from collections.abc import Iterator
@@ -13,10 +13,12 @@ from appenders import fence
 from appenders.errors import Refusal
 from appenders.models import Checkpoint
 from appenders.normalize.ip import canonical_ip
+from appenders.normalize.url import counted_part_of_referrer, counted_part_of_url
 from appenders.pruning import id_batches
 from appenders.registry import readers_of
 from sources.models import UserAction
 from stats import sql
+from stats.frames import read_frame
 from stats.visitors import Visitors
 
 
@@ -50,6 +52,10 @@ def _erase(user_id: int | None, addresses: set[str]) -> int:
     changes = pl.DataFrame(
         list(new_texts.items()), {"id": pl.Int64, "text": pl.String}, orient="row"
     )
+    edits = [
+        *(("ip_address", text, rows["id"]) for (text,), rows in changes.group_by("text")),
+        *_shortened_links(_rows(history, changes["id"])),
+    ]
     with ExitStack() as stack:
         leases = [stack.enter_context(fence.Lease(reader.saved_name)) for reader in readers]
         with (
@@ -63,8 +69,8 @@ def _erase(user_id: int | None, addresses: set[str]) -> int:
             if user_id:
                 visitors.rekey("USER", {str(user_id): str(other_user)})
                 _rows(history, pl.Series(list(own), dtype=pl.Int64)).update(user_id=other_user)
-            for (text,), rows in changes.group_by("text"):
-                _rows(history, rows["id"]).update(ip_address=text)
+            for column, text, ids in edits:
+                _rows(history, ids).update(**{column: text})
     return len(new_texts)
 
 
@@ -75,6 +81,17 @@ def _replacements(history: QuerySet, stand_ins: dict[str, str]) -> Iterator[tupl
             listed = [canonical_ip(entry) for entry in text.split(",")]
             if not stand_ins.keys().isdisjoint(listed):
                 yield row_id, listed[0] and stand_ins.get(listed[0], listed[0])
+
+
+def _shortened_links(rows: QuerySet) -> Iterator[tuple[str, str | None, pl.Series]]:
+    """A column, its new text, and the rows that get it. Queries carry names and tokens."""
+    for column, shorten in [("url", counted_part_of_url), ("referrer", counted_part_of_referrer)]:
+        links = read_frame(rows, ["id", column])
+        links = links.with_columns(text=pl.Series(map(shorten, links[column]), dtype=pl.String))
+        for (text,), same in links.filter(pl.col("text").ne_missing(pl.col(column))).group_by(
+            "text"
+        ):
+            yield column, text, same["id"]
 
 
 def _rows(history: QuerySet, ids: pl.Series) -> QuerySet:

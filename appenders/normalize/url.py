@@ -4,13 +4,14 @@ import re
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import unquote, unquote_plus, urlencode
 
 _URL = re.compile(r"\s*(?:[A-Za-z][A-Za-z0-9+.-]*://([^/?#]*)|(?=/))([^?#]*)(?:\?([^#]*))?")
 _AUTHORITY = re.compile(r"(?:.*@)?(?:\[([0-9a-f:.]+)\]|([^\[\]:@]*))(?::[^\[\]@]*)?", re.DOTALL)
 _LONGEST_AUTHORITY = 1_000
 _CLICK_IDS = {"gclid", "gbraid", "wbraid", "msclkid"}
-_TAGS = {"utm_source", "utm_medium", "utm_campaign", *_CLICK_IDS}
+_CAMPAIGN_TAGS = ("utm_source", "utm_medium", "utm_campaign")
+_TAGS = {*_CAMPAIGN_TAGS, *_CLICK_IDS}
 _NO_TAGS = (False, None, None, None)
 
 
@@ -36,6 +37,27 @@ def parse_page(url: str | None) -> Page:
 def referrer_host(url: str | None) -> str | None:
     found = _URL.match(url or "")
     return (host_in(found[1]) or None) if found and found[1] else None
+
+
+def counted_part_of_url(url: str | None) -> str | None:
+    """A URL that counts the same, with no login, click id, fragment or other parameter."""
+    page = parse_page(url)
+    if page.path is None or not (found := _URL.match((url or "").rstrip())):
+        return None
+    tags = {name: getattr(page, name) for name in _CAMPAIGN_TAGS}
+    tags["gclid"] = page.has_click_id and "erased"
+    query = urlencode({name: value for name, value in tags.items() if value})
+    address = _site_part(found) + found[2]
+    return f"{address}?{query}" if query or address != address.rstrip() else address
+
+
+def counted_part_of_referrer(url: str | None) -> str | None:
+    found = _URL.match(url or "")
+    return f"{_site_part(found)}/" if found and referrer_host(url) else None
+
+
+def _site_part(url: re.Match[str]) -> str:
+    return "" if url[1] is None else url.string[: url.start(1)] + url[1].rpartition("@")[2]
 
 
 def host_in(authority: str) -> str | None:

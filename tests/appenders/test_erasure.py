@@ -1,6 +1,9 @@
 import pytest
 from django.core.management import CommandError
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from appenders.normalize import url
 from sources.models import UserAction
 from stats.visitors import daily_sets
 from tests.appenders.histories import view
@@ -35,6 +38,36 @@ def test_a_person_leaves_history_and_no_total_changes(words, gone, kept):
     command("appender", "verify", "--all")
     command("appender", "rebuild", "--all", "--noinput")
     assert (figures(), daily_sets("IP"), daily_sets("USER")) == before
+
+
+def test_queries_and_logins_go_from_the_erased_rows_alone():
+    links = {
+        "url": "https://ann:pw@shop.example/reset?mail=ann&utm_campaign=Fall+Sale&msclkid=77#ann",
+        "referrer": "https://mail.example.org/ann/inbox?id=1",
+    }
+    view(user_id=5, **links)
+    view(user_id=6, **links)
+    count_all()
+    command("erase", "--user", 5)
+    assert list(UserAction.objects.order_by("id").values("url", "referrer")) == [
+        {
+            "url": "https://shop.example/reset?utm_campaign=fall+sale&gclid=erased",
+            "referrer": "https://mail.example.org/",
+        },
+        links,
+    ]
+    command("appender", "verify", "--all")
+
+
+_PIECES = [*"/?#&=@:[]. +%", "https://", "www.", "É", "%20", "%26", "utm_source=", "gclid=", "a"]
+
+
+@settings(max_examples=1000)
+@given(st.sampled_from(["", "/", "https://"]), st.lists(st.sampled_from(_PIECES), max_size=12))
+def test_a_shortened_link_counts_as_it_did(start, pieces):
+    link = start + "".join(pieces)
+    assert url.parse_page(url.counted_part_of_url(link)) == url.parse_page(link)
+    assert url.referrer_host(url.counted_part_of_referrer(link)) == url.referrer_host(link)
 
 
 def test_what_is_no_address_is_refused():
