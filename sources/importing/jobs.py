@@ -20,8 +20,6 @@ from sources.models import Import, UploadPart
 PART_BYTES = 1_000_000
 SMALL_UPLOAD_BYTES = 500_000
 SMALL_UNDO_ROWS = 5_000
-# A job whose node has died is taken up again after this. Doing one twice adds nothing.
-LEASE = timedelta(minutes=5)
 UPLOADS_KEPT_FOR = timedelta(days=7)
 
 logger = logging.getLogger(__name__)
@@ -59,7 +57,7 @@ def ask(record: Import, state: Import.State) -> None:
 
 def work_on(record: Import) -> None:
     this = Import.objects.filter(pk=record.pk)
-    if not this.filter(due_at=record.due_at).update(due_at=timezone.now() + LEASE):
+    if not this.filter(due_at=record.due_at).update(due_at=timezone.now() + Import.LEASE):
         return
     still_asked = this.filter(state=record.state)
     try:
@@ -76,10 +74,12 @@ def work_on(record: Import) -> None:
 
 
 def _read_upload(record: Import) -> None:
+    if record.state == Import.State.IMPORTING and not record.upload_parts.exists():
+        raise CannotImport("Its command ended early. Run the same command to go on.")
     this = Import.objects.filter(pk=record.pk, state=record.state)
 
     def renew() -> None:
-        this.update(due_at=timezone.now() + LEASE)
+        this.update(due_at=timezone.now() + Import.LEASE)
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "upload")
@@ -90,5 +90,5 @@ def _read_upload(record: Import) -> None:
             summary = run.preview(record, path, after_batch=renew)
             this.update(state=Import.State.CHECKED, summary=asdict(summary))
         else:
-            run.run(record, path, after_batch=renew)
+            run.run(record, path)
             record.upload_parts.all().delete()

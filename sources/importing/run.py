@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from django.db.models import F, Max
+from django.utils import timezone
 
 from sources import conf
 from sources.importing.access_log import AccessLogImporter
@@ -46,12 +47,7 @@ def preview(
     return summary
 
 
-def run(
-    record: Import,
-    path: Path,
-    progress: Progress = unwatched,
-    after_batch: Callable[[], None] = lambda: None,
-) -> Summary:
+def run(record: Import, path: Path, progress: Progress = unwatched) -> Summary:
     """Imports the file. A new record is saved once the file has passed its checks."""
     with ExitStack() as stack:
         importer, summary = _open(record, path, progress, stack)
@@ -68,13 +64,18 @@ def run(
                 with turn():
                     importer.add(batch.rows, summary, record)
                     added = _rows_added(importer, summary) - before
-                    if not running.update(rows=F("rows") + added, summary=asdict(summary)):
-                        raise CannotImport(f"Import {record.pk} was undone while it ran.")
-                after_batch()
+                    due = timezone.now() + Import.LEASE
+                    if not running.update(
+                        rows=F("rows") + added, summary=asdict(summary), due_at=due
+                    ):
+                        raise CannotImport(
+                            f"Import {record.pk} was undone or stopped while it ran."
+                        )
         except BaseException as error:
-            running.update(state=Import.State.FAILED, error=str(error) or "It was interrupted.")
+            why = str(error) or "It was interrupted."
+            running.update(state=Import.State.FAILED, error=why, due_at=None)
             raise
-        running.update(state=Import.State.DONE, summary=asdict(summary))
+        running.update(state=Import.State.DONE, summary=asdict(summary), due_at=None)
     return summary
 
 
@@ -109,7 +110,8 @@ def _begin(record: Import, importer: Importer) -> None:
         last_id = HISTORY_KINDS[kind]._default_manager.aggregate(last=Max("id"))["last"]
         record.after_ids.setdefault(kind, last_id or 0)
     record.state, record.error = Import.State.IMPORTING, ""
-    begun = ["state", "error", "opening", "reading", "after_ids"]
+    record.due_at = timezone.now() + Import.LEASE
+    begun = ["state", "error", "due_at", "opening", "reading", "after_ids"]
     record.save(update_fields=begun if record.pk else None)
 
 

@@ -1,6 +1,7 @@
 """The record of each import, and what makes importing idempotent."""
 
 import shlex
+from datetime import timedelta
 
 from django.db import models
 from django.utils import timezone
@@ -20,6 +21,8 @@ class Import(models.Model):
         UNDONE = "undone", _("Undone")
 
     BUSY = (State.CHECKING, State.IMPORTING, State.UNDOING)
+    # Work whose process has died is taken up again after this. Doing it twice adds nothing.
+    LEASE = timedelta(minutes=5)
 
     id = models.AutoField(primary_key=True)
     kind = models.CharField(_("kind"), max_length=16)

@@ -4,11 +4,14 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import time_machine
 from django.core.management import CommandError
 from django.db import connection
+from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sources import background
 from sources.importing import history
 from sources.models import Fingerprints, Import, Item, PostView, UserAction
 from tests.counting import command, count_all, figures
@@ -65,6 +68,19 @@ def test_an_interrupted_import_goes_on_where_it_stopped(load, monkeypatch):
     assert stored(Import, "state", "rows") == [("failed", 3)]
     load("actions", views(1, 1, 1, 1, 4))
     assert days_stored() == {1: 4, 4: 1}
+
+
+def test_a_killed_import_is_shown_as_stopped_after_a_while(load, monkeypatch):
+    left_behind = []
+    monkeypatch.setattr(history, "insert", lambda *_: left_behind.append(Import.objects.get()))
+    load("actions", views(1))
+    assert stored(Import, "state", "due_at") == [("done", None)]
+    left_behind[0].save()
+    assert not background.has_waiting_work()
+    with time_machine.travel(timezone.now() + Import.LEASE):
+        background.run_waiting_work()
+    assert stored(Import, "state", "due_at") == [("failed", None)]
+    assert "Run the same command" in Import.objects.get().error
 
 
 def test_two_imports_of_one_file_at_once_store_it_once(transactional_db, tmp_path):
