@@ -1,8 +1,10 @@
 """What the management commands share."""
 
 import sys
+from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -22,6 +24,13 @@ class PlainCommand(BaseCommand):
             return super().execute(*args, **options)
         except (Refusal, TooLarge) as refusal:
             raise CommandError(refusal) from refusal
+
+
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a real day written as YYYY-MM-DD") from None
 
 
 @contextmanager

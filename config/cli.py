@@ -15,8 +15,12 @@ def main() -> None:
     load_settings()
     try:
         execute_from_command_line()
+        sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:  # as under `| head`; Python would complain again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except Error as error:
         if "--traceback" in sys.argv:
             raise

@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 
 import pytest
@@ -80,3 +82,12 @@ def test_celery_says_what_to_do_without_redis(new_node, program):
     url = f"redis://127.0.0.1:{free_port()}/0"
     unreachable = new_node.attempt([*new_node.celery, program], REDIS_URL=url)
     assert "Start it, or correct REDIS_URL" in message_of(unreachable)
+
+
+def test_output_that_nobody_reads_ends_a_command_quietly(node):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [*node.manage, "appender", "list"]
+    result = subprocess.run(command, env=node.env, stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (141, b"")

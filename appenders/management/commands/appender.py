@@ -2,7 +2,6 @@ import json
 from argparse import ArgumentParser
 from collections.abc import Callable
 from dataclasses import asdict
-from datetime import date
 from functools import partial
 from typing import Any
 
@@ -14,7 +13,7 @@ from appenders.base import BaseAppender
 from appenders.errors import Refusal
 from appenders.models import State
 from appenders.registry import all_appenders, get_appender
-from appenders.terminal import PlainCommand, progress
+from appenders.terminal import PlainCommand, day, progress
 
 ACTIONS = {
     "list": "show each appender's state",
@@ -31,10 +30,6 @@ ACTIONS = {
 _NEED_NO_NAME = ("list", "status", "run")
 _DONE = {"start": "started", "stop": "stopped", "restart": "restarted", "reload": "reloaded"}
 _COLUMNS = ["name", "state", "page_token", "pending", "dead_letters", "last_error"]
-
-
-def day(text: str) -> date:
-    return date.fromisoformat(text)
 
 
 class Command(PlainCommand):

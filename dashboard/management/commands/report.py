@@ -1,22 +1,14 @@
 import json
-from argparse import ArgumentTypeError
-from datetime import date
 from typing import Any
 
 import polars as pl
 from django.core.management import BaseCommand, CommandError, CommandParser
 
+from appenders.terminal import day
 from dashboard.exports import write_csv
 from dashboard.inventory import BadQuestion
 from dashboard.item_names import named
 from dashboard.reports import report
-
-
-def day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise ArgumentTypeError(f"{text!r} is not a real day written as YYYY-MM-DD") from None
 
 
 class Command(BaseCommand):
