@@ -26,5 +26,5 @@ def idle_tick() -> str:
         began = time.perf_counter()
         tick()
         seconds = time.perf_counter() - began
-    writes = [query for query in queries if not query["sql"].startswith("SELECT")]
+    writes = [query for query in queries if not query["sql"].startswith(("SELECT", "WITH"))]
     return f"{len(queries)} {len(writes)} {seconds}"

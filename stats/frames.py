@@ -1,11 +1,8 @@
 """Reads a queryset into a frame, column by column."""
 
 from collections.abc import Sequence
-from operator import itemgetter
-from typing import Any
 
 import polars as pl
-from django.core.exceptions import EmptyResultSet
 from django.db import models
 
 from stats import sql
@@ -41,44 +38,20 @@ def dtype_of(field: object) -> pl.DataType:
 
 def read_frame(queryset: models.QuerySet, names: Sequence[str]) -> pl.DataFrame:
     """The named fields of every row. A value that is not of its field's type reads as null."""
-    connection = sql.connection_of(queryset.model)
     fields = [queryset.model._meta.get_field(name) for name in names]
-    selected = [
-        field.attname if _is_plain(field) else sql.as_primitive(field, connection)
-        for field in fields
-    ]
-    try:
-        query = queryset.values_list(*selected).query.get_compiler(connection=connection).as_sql()
-        rows = sql.fetch(connection, *query)
-    except EmptyResultSet:
-        rows = []
+    dtypes = {field: dtype_of(field) for field in fields}
+    columns = dict(zip(dtypes, sql.fetch_columns(queryset, dtypes), strict=True))
     return pl.DataFrame(
-        [
-            _column(name, field, list(map(itemgetter(position), rows)))
-            for position, (name, field) in enumerate(zip(names, fields, strict=True))
-        ]
+        [_typed(columns[f], dtypes[f]).alias(name) for name, f in zip(names, fields, strict=True)]
     )
 
 
-def _is_plain(field: models.Field) -> bool:
-    """Whether drivers hand the value over as it is stored."""
-    dtype = dtype_of(field)
-    is_text = isinstance(field, models.CharField | models.TextField)
-    return is_text or dtype in (pl.Int64, pl.Float64, pl.Boolean)
-
-
-def _column(name: str, field: models.Field, values: list[Any]) -> pl.Series:
-    dtype = dtype_of(field)
-    if _is_plain(field):
-        return pl.Series(name, values, dtype, strict=False)
-    if dtype == TIME and sql.connection_of(field.model).vendor != "sqlite":
-        return pl.Series(name, values, pl.Int64).cast(TIME)
-    text = pl.Series(name, values, pl.String, strict=False)
-    if dtype == TIME:
-        return _times(text)
+def _typed(values: pl.Series, dtype: pl.DataType) -> pl.Series:
+    if values.dtype == pl.String and dtype == TIME:
+        return _times(values)
     if dtype == pl.Date:
-        return text.str.to_date("%Y-%m-%d", strict=False)
-    return text.cast(dtype, strict=False)
+        return values.str.to_date("%Y-%m-%d", strict=False)
+    return values.cast(dtype, strict=False)
 
 
 def _times(text: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -10,6 +11,7 @@ from sources.database import connection_of
 from sources.models import History, own_fields
 
 STATEMENT_BYTES = 1_000_000  # well under the smallest usual max_allowed_packet
+SQLITE_PARAMETERS = 10_000
 NUMBERS_BYTES = 100  # a row's share of a statement besides its texts
 
 
@@ -21,9 +23,11 @@ def insert(model: type[History], rows: pl.DataFrame, import_id: int) -> None:
     )
     if rows.is_empty():
         return
+    connection, now = connection_of(model), datetime.now(UTC)
     if "created_at" in rows.columns:
-        rows = rows.with_columns(pl.col("created_at").fill_null(datetime.now(UTC)))
-    connection = connection_of(model)
+        rows = rows.with_columns(pl.col("created_at").fill_null(now))
+    elif connection.vendor == "sqlite":  # its own clock is slow
+        rows = rows.with_columns(created_at=pl.lit(connection.ops.adapt_datetimefield_value(now)))
     quote = connection.ops.quote_name
     target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, rows.columns))})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
@@ -37,9 +41,12 @@ def _times_as_text(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sqlite(cursor: Any, target: str, rows: pl.DataFrame) -> None:
+    """`executemany` would wait for Python's lock once for each row."""
     rows = _times_as_text(rows).with_columns(pl.selectors.decimal().cast(pl.String))
-    statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * rows.width)})"
-    cursor.executemany(statement, zip(*(column.to_list() for column in rows), strict=True))
+    places = f"({','.join(['%s'] * rows.width)})"
+    for part in rows.iter_slices(SQLITE_PARAMETERS // rows.width):
+        statement = f"INSERT INTO {target} VALUES {','.join([places] * part.height)}"
+        cursor.execute(statement, list(chain.from_iterable(part.rows())))
 
 
 def _postgresql(cursor: Any, target: str, rows: pl.DataFrame) -> None:

@@ -93,7 +93,9 @@ def test_an_idle_tick_writes_only_its_heartbeat():
     tick()
     with CaptureQueriesContext(connection) as queries:
         tick()
-    (write,) = [query["sql"] for query in queries if not query["sql"].startswith("SELECT")]
+    (write,) = [
+        query["sql"] for query in queries if not query["sql"].startswith(("SELECT", "WITH"))
+    ]
     assert "daytally_heartbeat" in write
 
 

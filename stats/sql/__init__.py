@@ -1,0 +1,19 @@
+"""Everything that differs between SQLite, MySQL and PostgreSQL."""
+
+from stats.sql.connecting import connection_of, dropped_when_frozen
+from stats.sql.reading import IsOneOf, fetch, fetch_columns, quick_times
+from stats.sql.writing import TooLarge, add, check_money, insert, insert_blobs
+
+__all__ = [
+    "IsOneOf",
+    "TooLarge",
+    "add",
+    "check_money",
+    "connection_of",
+    "dropped_when_frozen",
+    "fetch",
+    "fetch_columns",
+    "insert",
+    "insert_blobs",
+    "quick_times",
+]
