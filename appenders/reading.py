@@ -2,7 +2,7 @@
 
 import gc
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -66,7 +66,7 @@ def overlapped(
     """Each batch after the steps. In a backlog, reading, each step and the caller run at once."""
     for batch in batches:
         is_backlog = len(batch.rows) >= _THREADED_ROWS and _threads_see_the_same_rows()
-        results = _followed(batch, _ahead(batches) if is_backlog else None)
+        results = _ahead(_followed(batch, batches)) if is_backlog else _followed(batch, ())
         del batch  # or it would stay in memory to the end
         for step in steps:
             results = _ahead(_applied(step, results)) if is_backlog else _applied(step, results)
@@ -74,10 +74,10 @@ def overlapped(
             yield from results
 
 
-def _followed(first: Any, rest: Generator[Any, None, None] | None) -> Generator[Any, None, None]:
+def _followed(first: Any, rest: Iterable[Any]) -> Generator[Any, None, None]:
     yield first
     del first
-    yield from rest or ()
+    yield from rest
 
 
 def _applied(

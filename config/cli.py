@@ -1,5 +1,7 @@
 """The `daytally` command, which is `manage.py` in a checkout."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -10,6 +12,9 @@ from config.startup import load_settings
 
 
 def main() -> None:
+    # Searching the libraries' objects for garbage would be a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if sys.argv[1:2] == ["demo"]:  # it uses neither, so a wrong one must not stop it
         os.environ |= {"DATABASE_URL": "", "REDIS_URL": ""}
     load_settings()
