@@ -11,7 +11,7 @@ from sources.database import connection_of
 from sources.models import History, own_fields
 
 STATEMENT_BYTES = 1_000_000  # well under the smallest usual max_allowed_packet
-SQLITE_PARAMETERS = 10_000
+SQLITE_PARAMETERS = 2_000
 NUMBERS_BYTES = 100  # a row's share of a statement besides its texts
 
 
@@ -43,7 +43,7 @@ def _times_as_text(rows: pl.DataFrame) -> pl.DataFrame:
 def _sqlite(cursor: Any, target: str, rows: pl.DataFrame) -> None:
     """`executemany` would wait for Python's lock once for each row."""
     rows = _times_as_text(rows).with_columns(pl.selectors.decimal().cast(pl.String))
-    places = f"({','.join(['%s'] * rows.width)})"
+    places = f"({','.join('?' * rows.width)})"
     for part in rows.iter_slices(SQLITE_PARAMETERS // rows.width):
         statement = f"INSERT INTO {target} VALUES {','.join([places] * part.height)}"
         cursor.execute(statement, list(chain.from_iterable(part.rows())))

@@ -16,7 +16,7 @@ from stats.sql.connecting import connection_of
 SQLITE_DIGITS = 15
 # With the longest keys, a statement stays under MySQL's default packet limit.
 _STATEMENT_ROWS = 5_000
-_SQLITE_PARAMETERS = 10_000
+_SQLITE_PARAMETERS = 4_000
 
 
 class TooLarge(DataError):
@@ -29,19 +29,20 @@ def insert(model: type[Model], rows: pl.DataFrame, on_conflict: str = "") -> Non
     columns = ", ".join(rows.columns)
     head = f"INSERT INTO {table} ({columns})"
     rows = rows.cast({pl.Date: pl.String, pl.Decimal: pl.String})
-    size = _SQLITE_PARAMETERS // rows.width if connection.vendor == "sqlite" else _STATEMENT_ROWS
-    with connection.cursor() as cursor:
-        for part in rows.iter_slices(size):
-            if connection.vendor == "mysql":
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "mysql":
+            for part in rows.iter_slices(_STATEMENT_ROWS):
                 cursor.execute(f"{head} VALUES {_tuples(part)} {on_conflict}")
-            elif connection.vendor == "postgresql":
-                source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
+        elif connection.vendor == "postgresql":
+            source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
+            for part in rows.iter_slices(_STATEMENT_ROWS):
                 cursor.execute(f"{head} {source} {on_conflict}", [part.write_json()])
-            else:
-                # `executemany` would wait for Python's lock once for each row.
-                places = ",".join([f"({','.join(['%s'] * part.width)})"] * part.height)
+        else:
+            # `executemany` waits for Python's lock once a row, and Django rewrites each `%s`.
+            for part in rows.iter_slices(_SQLITE_PARAMETERS // rows.width):
+                places = ",".join([f"({','.join('?' * part.width)})"] * part.height)
                 values = list(chain.from_iterable(part.rows()))
-                cursor.execute(f"{head} VALUES {places} {on_conflict}", values)
+                cursor.cursor.execute(f"{head} VALUES {places} {on_conflict}", values)
 
 
 def insert_blobs(rows: Sequence[Model]) -> None:
