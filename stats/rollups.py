@@ -47,8 +47,8 @@ def read(
         statistic_name__in=list(statistics),
         month__range=(first.replace(day=1), last),
     )
-    figures = _unpack(Scope(scope), pieces.values_list("packed", flat=True), without)
-    figures = figures.filter(pl.col("statistic_date").is_between(first, last))
+    is_asked = pl.col("statistic_date").is_between(first, last)
+    figures = _unpack(Scope(scope), pieces.values_list("packed", flat=True), without, is_asked)
     return figures if by_day else figures.drop("statistic_date")
 
 
@@ -138,9 +138,12 @@ def _pack(rows: pl.DataFrame) -> Iterator[tuple[int, bytes]]:
 
 
 def _unpack(
-    scope: Scope, pieces: Iterable[bytes | memoryview], without: Collection[str] = ()
+    scope: Scope,
+    pieces: Iterable[bytes | memoryview],
+    without: Collection[str] = (),
+    where: pl.Expr | bool = True,
 ) -> pl.DataFrame:
     types = pl.Schema({name: dtype for name, dtype in schema(scope).items() if name not in without})
     if frames := [pl.read_ipc_stream(bytes(piece), columns=types.names()) for piece in pieces]:
-        return pl.concat(frames).cast(types)
+        return pl.concat(frames).lazy().filter(where).cast(types).collect(engine="in-memory")
     return pl.DataFrame(schema=types)

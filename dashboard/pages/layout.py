@@ -57,7 +57,7 @@ def type_ranking(
             ranked.lazy()
             .filter(pl.col("record_type") != without)
             .with_columns(share=share)
-            .collect()
+            .collect(engine="in-memory")
         )
 
     item = subject._asdict() if isinstance(subject, ItemKey) else {}

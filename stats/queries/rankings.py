@@ -71,5 +71,5 @@ def _ranked(figures: pl.DataFrame, keys: Sequence[str], amounts: Amounts) -> pl.
         .agg(**sums)
         .filter(pl.any_horizontal(pl.col(*sums) != 0))
         .sort(["value", *keys], descending=[True, *[False] * len(keys)])
-        .collect()
+        .collect(engine="in-memory")
     )
