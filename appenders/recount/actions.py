@@ -38,15 +38,13 @@ def verify(
     on_difference: Callable[[str], object] = lambda difference: None,
     on_progress: Progress = lambda share: None,
 ) -> Outcome:
-    with fence.Lease(appender.saved_name) as lease, closing(Staging()) as parked:
+    with fence.Lease(appender.saved_name) as lease:
         world.check_world(appender, lease.checkpoint)
         replay = Replay(appender, lease.checkpoint, days, keep_known_types=True)
         with closing(replay.staging):
             replay.run(lambda share: _report(lease, on_progress, share))
             outcome = _outcome(replay)
-            found = [
-                c.differences(lease.renew, to_repair=False) for c in _comparisons(replay, parked)
-            ]
+            found = [comparison.differences(lease.renew) for comparison in _comparisons(replay)]
             lost = [_vanished(replay)] if replay.vanished else []
             for difference in chain(lost, *found, visitor_differences(replay)):
                 outcome.differences += 1
@@ -68,7 +66,7 @@ def rebuild(
         replay = Replay(appender, lease.checkpoint, days, from_scratch=from_scratch)
         if days != ALL_DAYS:
             world.check_time_zone(appender, lease.checkpoint)
-        outcome, comparisons = _prepare(replay, lease, stack, on_progress, [lease])
+        outcome, comparisons = _prepare(replay, [lease], stack, on_progress)
         with fence.atomic():
             repair(replay, comparisons, lease)
         return outcome
@@ -91,7 +89,7 @@ def withdrawn(querysets: list[QuerySet]) -> Iterator[None]:
             taken.append((lease, keys))
             if ids & marks.around(appender.saved_name, keys).counted:
                 replay = Replay(appender, lease.checkpoint, ALL_DAYS, without=ids)
-                _, comparisons = _prepare(replay, lease, stack, lambda share: None, leases)
+                _, comparisons = _prepare(replay, leases, stack, lambda share: None)
                 repairs.append((replay, comparisons, lease))
         # No idle limit here: the deletion may take long on another database's connection.
         with transaction.atomic(sql.connection_of(Checkpoint).alias):
@@ -104,11 +102,7 @@ def withdrawn(querysets: list[QuerySet]) -> Iterator[None]:
 
 
 def _prepare(
-    replay: Replay,
-    lease: fence.Lease,
-    stack: ExitStack,
-    on_progress: Progress,
-    leases: list[fence.Lease],
+    replay: Replay, leases: list[fence.Lease], stack: ExitStack, on_progress: Progress
 ) -> tuple[Outcome, list[Comparison]]:
     """All the slow work of a rebuild, which changes no statistic."""
 
@@ -127,14 +121,14 @@ def _prepare(
     stack.callback(replay.staging.close)
     if not replay.from_scratch:
         world.check_owners(replay.appender)
-        world.check_history(replay.appender, lease.checkpoint)
+        world.check_history(replay.appender, replay.checkpoint)
     replay.run(after_batch)
     if replay.vanished:
         raise Refusal(_vanished(replay))
     comparisons = _comparisons(replay, stack.enter_context(closing(Staging())))
     outcome = _outcome(replay)
     for comparison in comparisons:
-        others = sum(1 for _ in comparison.differences(keep_alive, to_repair=True))
+        others = sum(1 for _ in comparison.differences(keep_alive))
         outcome.differences += others + comparison.corrections
     return outcome, comparisons
 
@@ -165,7 +159,7 @@ def _forget(name: str, ids: pl.Series) -> None:
         edited.deleted |= gone
 
 
-def _comparisons(replay: Replay, parked: Staging) -> list[Comparison]:
+def _comparisons(replay: Replay, parked: Staging | None = None) -> list[Comparison]:
     declared = replay.appender.declarations
     return [Comparison(replay, scope, s, parked) for s in declared for scope in s.scopes]
 

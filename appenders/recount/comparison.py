@@ -30,7 +30,11 @@ class Difference:
 
 
 class Comparison:
-    def __init__(self, replay: Replay, scope: Scope, statistic: Statistic, parked: Staging) -> None:
+    """One that is to repair needs a place where its corrections are `parked` until then."""
+
+    def __init__(
+        self, replay: Replay, scope: Scope, statistic: Statistic, parked: Staging | None
+    ) -> None:
         self._replay, self._scope, self._statistic, self._parked = replay, scope, statistic, parked
         self._name = statistic.name
         #: How many daily figures `repair` changes. Those are not yielded one by one.
@@ -39,14 +43,14 @@ class Comparison:
         self._all_time = stacked(scope, [])
         self._is_all_time_stale = False
 
-    def differences(
-        self, keep_alive: Callable[[], None], *, to_repair: bool
-    ) -> Iterator[Difference]:
+    def differences(self, keep_alive: Callable[[], None]) -> Iterator[Difference]:
         """Past a cap, which types are known depends on the order counted: totals are compared."""
         scope, keys = self._scope, KEYS[self._scope]
         is_capped = self._statistic.cap is not None
         by_totals = (
-            not to_repair and is_capped and self._replay.ledger.cap(scope, self._statistic).is_full
+            not self._parked
+            and is_capped
+            and self._replay.ledger.cap(scope, self._statistic).is_full
         )
         for month in sorted(self._months()):
             stored = read_frame(self._stored(month), list(schema(scope))).cast(schema(scope))
@@ -54,14 +58,14 @@ class Comparison:
             right = pl.concat([self._replay.staging.read((scope, self._name, month)), left_alone])
             correction = minus(right, stored, keys[:-1] if by_totals else keys)
             right = stored if by_totals else right
-            if to_repair:
+            if self._parked:
                 self._parked.add(scope, correction)
                 self.corrections += len(correction)
             else:
                 yield from _described(correction, stored)
             if len(correction) or not rollups.hold(scope, self._name, month, right):
                 self._stale_rollups.append(month)
-                if to_repair:  # the repair reads the right month as the recount plus these
+                if self._parked:  # the repair reads the right month as the recount plus these
                     self._replay.staging.add(scope, left_alone)
                 if correction.is_empty():
                     yield Difference(
@@ -77,6 +81,7 @@ class Comparison:
             yield from self._all_time_differences()
 
     def repair(self) -> None:
+        assert self._parked
         scope = self._scope
         for month in sorted(self._parked.months(scope, self._name)):
             add_daily(scope, self._parked.read((scope, self._name, month)))
