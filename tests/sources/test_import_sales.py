@@ -121,6 +121,20 @@ def test_products_packed_into_one_line_are_told_apart(load, content):
     assert sold() == [("7", "Cap", 1, "PAID"), ("7", "Mug", 2, "PAID")]
 
 
+def test_listed_refunds_and_returned_units_are_taken_off(load):
+    refunds = "amount:9.00|reason:Chipped; amount due 3|date:2025-10-03;amount:1.5|reason:|date:"
+    load(
+        "sales",
+        "order_id,order_date,status,shipping_total,order_total,order_currency,refund_items,"
+        "item_name,item_quantity,item_total,item_refunded_qty\n"
+        f"7,2025-10-01,completed,0,50,USD,{refunds},Mug,2,18,1\n"
+        f"7,2025-10-01,completed,0,50,USD,{refunds},Cap,1,32,\n"
+        "8,2025-10-01,completed,0,9,USD,,Mug,1,9,\n",
+    )
+    assert orders() == [("7", "PAID", "USD", 50, 10.5), ("8", "PAID", "USD", 9, 0)]
+    assert stored(OrderItem, "quantity", "refunded_quantity") == [(2, 1), (1, None), (1, None)]
+
+
 @pytest.mark.parametrize(
     ("totals", "amount"), [(("18", "18"), 18), (("18", ""), 18), (("10", "10"), 20), ("97", 16)]
 )

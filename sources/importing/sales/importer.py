@@ -14,7 +14,7 @@ from sources.importing.options import CannotImport
 from sources.importing.sales import states
 from sources.importing.sales.layouts import CELLS, STATUSES, recognize, status_key
 from sources.importing.sales.orders import ORDER_AMOUNTS, line_amount, with_orders
-from sources.importing.sales.packed import unpacked
+from sources.importing.sales.packed import refunded_in, unpacked
 from sources.importing.summary import Summary
 from sources.importing.table import Cell, Table, because
 from sources.models import Import, Item, Order, OrderItem
@@ -91,6 +91,7 @@ class SalesImporter(Importer):
         order_id = pl.col("order_id")
         lines = lines.with_columns(
             item_code=pl.coalesce("item_code", "name"),
+            refunded_amount=pl.coalesce("refunded_amount", refunded_in(pl.col("refund_items"))),
             order_id=pl.when(order_id.str.contains(GROUPED_DIGITS))
             .then(order_id.str.replace_all("[^0-9]", ""))
             .otherwise(order_id),

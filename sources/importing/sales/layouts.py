@@ -28,6 +28,7 @@ CELLS = {
     "fees": Cell.NUMBER,
     "total": Cell.NUMBER,
     "refunded_amount": Cell.NUMBER,
+    "refund_items": Cell.TEXT,
     "products": Cell.TEXT,
 }
 # In the order that an order goes through them.
@@ -114,6 +115,7 @@ WOOCOMMERCE = Layout(
         "item_code": "SKU|item_sku",
         "name": "Item Name|Product Name",
         "quantity": "Quantity (- Refund)|Quantity|item_quantity",
+        "refunded_quantity": "item_refunded_qty",
         "unit_price": "Item Cost|item_price",
         "line_total": "item_total|Order Line Total",
         "payment_status": "Order Status|status",
@@ -126,6 +128,7 @@ WOOCOMMERCE = Layout(
         "fees": "fee_total",
         "total": "Order Total Amount|order_total",
         "refunded_amount": "Order Refund Amount|refunded_total",
+        "refund_items": "refund_items",
         "products": "line_items",
     },
     WOOCOMMERCE_STATUSES,

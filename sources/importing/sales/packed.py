@@ -1,4 +1,4 @@
-"""Exports that pack all of an order's products into the cells of one line."""
+"""Exports that pack all of an order's products, or its refunds, into the cells of one line."""
 
 import polars as pl
 
@@ -7,6 +7,13 @@ from sources.importing import numbers
 # "name:Mug|sku:M1|quantity:2|total:18.00;name:..." or "2x Mug, 1x Cap", with a multiplication sign
 NEXT_PRODUCT = r";\s*((?:id|name)[:=])|,\s*(-?[0-9]+\s*\u00d7)"
 COUNTED = r"^(-?[0-9]+)\s*\u00d7\s*(.*)$"
+# "amount:5.00|reason:Chipped|date:...;amount:..."
+REFUND = r"(?:^|;)\s*amount:-?[0-9]+(?:\.[0-9]+)?"
+
+
+def refunded_in(refunds: pl.Expr) -> pl.Expr:
+    amount = pl.element().str.extract("([0-9.]+)").cast(numbers.NUMBER, strict=False)
+    return refunds.str.extract_all(REFUND).list.eval(amount).list.sum()
 
 
 def _part(key: str) -> pl.Expr:
