@@ -29,7 +29,7 @@ def insert(model: type[Model], rows: pl.DataFrame, on_conflict: str = "") -> Non
     columns = ", ".join(rows.columns)
     head = f"INSERT INTO {table} ({columns})"
     rows = rows.cast({pl.Date: pl.String, pl.Decimal: pl.String})
-    with connection.cursor() as cursor, connection.wrap_database_errors:
+    with connection.cursor() as cursor:
         if connection.vendor == "mysql":
             for part in rows.iter_slices(_STATEMENT_ROWS):
                 cursor.execute(f"{head} VALUES {_tuples(part)} {on_conflict}")
@@ -38,11 +38,11 @@ def insert(model: type[Model], rows: pl.DataFrame, on_conflict: str = "") -> Non
             for part in rows.iter_slices(_STATEMENT_ROWS):
                 cursor.execute(f"{head} {source} {on_conflict}", [part.write_json()])
         else:
-            # `executemany` waits for Python's lock once a row, and Django rewrites each `%s`.
+            # `executemany` would wait for Python's lock once for each row.
             for part in rows.iter_slices(_SQLITE_PARAMETERS // rows.width):
-                places = ",".join([f"({','.join('?' * part.width)})"] * part.height)
+                places = ",".join([f"({','.join(['%s'] * part.width)})"] * part.height)
                 values = list(chain.from_iterable(part.rows()))
-                cursor.cursor.execute(f"{head} VALUES {places} {on_conflict}", values)
+                cursor.execute(f"{head} VALUES {places} {on_conflict}", values)
 
 
 def insert_blobs(rows: Sequence[Model]) -> None:
