@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from appenders import fence
 from appenders.errors import Refusal
+from appenders.frame_appender import map_distinct
 from appenders.models import Checkpoint
 from appenders.normalize.ip import canonical_ip
 from appenders.normalize.url import counted_part_of_referrer, counted_part_of_url
@@ -85,12 +86,11 @@ def _replacements(history: QuerySet, stand_ins: dict[str, str]) -> Iterator[tupl
 
 def _shortened_links(rows: QuerySet) -> Iterator[tuple[str, str | None, pl.Series]]:
     """A column, its new text, and the rows that get it. Queries carry names and tokens."""
+    links = read_frame(rows, ["id", "url", "referrer"])
     for column, shorten in [("url", counted_part_of_url), ("referrer", counted_part_of_referrer)]:
-        links = read_frame(rows, ["id", column])
-        links = links.with_columns(text=pl.Series(map(shorten, links[column]), dtype=pl.String))
-        for (text,), same in links.filter(pl.col("text").ne_missing(pl.col(column))).group_by(
-            "text"
-        ):
+        shortened = map_distinct(links, [column], shorten, text=pl.String)
+        changed = shortened.filter(pl.col("text").ne_missing(pl.col(column)))
+        for (text,), same in changed.group_by("text"):
             yield column, text, same["id"]
 
 
