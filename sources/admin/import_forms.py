@@ -6,7 +6,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from sources.importing.options import KINDS, CannotImport, Options
+from sources.importing.options import KINDS, Options
+from sources.importing.problems import CannotImport
 
 MAX_UPLOAD_BYTES = 200_000_000
 FROM_THE_FILE = ("", _("As the file shows"))
@@ -31,6 +32,8 @@ class DayField(forms.DateField):
 
 class OptionsForm(forms.Form):
     site = forms.CharField(label=_("Site"), help_text=_("For an access log: example.com"))
+    only_host = forms.CharField(label=_("Only this host"))
+    log_format = forms.CharField(label=_("Log format"))
     currency = forms.CharField(label=_("Currency"), help_text=_("For sales that name none: USD"))
     since = DayField(label=_("First day"))
     until = DayField(label=_("Last day"))

@@ -11,7 +11,7 @@ from sources.importing.fingerprints import KnownRows, fingerprint
 from sources.importing.history import RowImporter
 from sources.importing.importer import Batch, business_day
 from sources.importing.log_lines import page_views
-from sources.importing.options import CannotImport
+from sources.importing.problems import CannotImport
 from sources.models import TrackedDay
 
 NO_HOSTS = ["-", "_"]

@@ -11,7 +11,7 @@ from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
-from sources.importing.options import CannotImport
+from sources.importing.problems import CannotImport
 
 MAX_LINE = 1_000_000
 BLOCK = 4_000_000

@@ -10,7 +10,8 @@ import polars as pl
 from django.conf import settings
 
 from sources.importing.files import Source
-from sources.importing.options import CannotImport, Options
+from sources.importing.options import Options
+from sources.importing.problems import CannotImport
 from sources.importing.records import Matcher, header_key
 from sources.importing.spool import Spool
 from sources.importing.summary import Summary

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from sources.database import atomic
 from sources.importing import run
-from sources.importing.options import CannotImport
+from sources.importing.problems import CannotImport
 from sources.importing.undo import undo
 from sources.models import Import, UploadPart
 

@@ -6,15 +6,12 @@ from zoneinfo import ZoneInfo
 
 from django.conf import settings
 
+from sources.importing.problems import CannotImport
 from sources.models import HISTORY_KINDS
 
 KINDS = [*HISTORY_KINDS, "items", "access-log", "sales"]
 DATE_ORDERS = ["dmy", "mdy"]
 DECIMAL_MARKS = ["point", "comma"]
-
-
-class CannotImport(Exception):
-    """The import stops. The message names the cause and the cure."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +23,8 @@ class Options:
     decimal: str = ""
     encoding: str = ""
     site: str = ""
+    only_host: str = ""
+    log_format: str = ""
     currency: str = ""
     since: str = ""
     until: str = ""

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from operator import itemgetter
 
 from sources.importing.files import MAX_LINE
-from sources.importing.options import CannotImport
+from sources.importing.problems import CannotImport
 
 LINES_BEFORE_HEADER = 50
 MAX_COLUMNS = 2000

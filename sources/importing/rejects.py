@@ -6,7 +6,7 @@ from typing import TextIO
 import polars as pl
 from defusedcsv import csv
 
-from sources.importing.options import CannotImport
+from sources.importing.problems import CannotImport
 
 MAX_TEXT = 100_000  # what a CSV reader takes in one field by default
 

@@ -15,7 +15,8 @@ from sources.importing.files import Progress, Source, unwatched
 from sources.importing.history import HistoryImporter
 from sources.importing.importer import Batch, Importer, business_day
 from sources.importing.items import ItemImporter
-from sources.importing.options import CannotImport, Options
+from sources.importing.options import Options
+from sources.importing.problems import CannotImport
 from sources.importing.rejects import RejectFile
 from sources.importing.sales.importer import SalesImporter
 from sources.importing.summary import REJECTS_SHOWN, Summary

@@ -9,7 +9,8 @@ import polars as pl
 
 from sources.importing import numbers, times
 from sources.importing.files import BLOCK, Source
-from sources.importing.options import CannotImport, Options
+from sources.importing.options import Options
+from sources.importing.problems import CannotImport
 from sources.importing.records import JsonRecords, Matcher, Record, open_records
 from sources.importing.spool import Spool
 

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-from sources.importing.options import CannotImport
+from sources.importing.problems import CannotImport
 from sources.importing.turns import turn
 from sources.models import HISTORY_KINDS, Import, Item
 from sources.signals import CannotWithdraw, withdrawing

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 from sources import catalog
 from sources.importing.importer import Batch, Importer
 from sources.importing.insert import insert
-from sources.importing.options import CannotImport
+from sources.importing.problems import CannotImport
 from sources.importing.sales import states
 from sources.importing.sales.layouts import CELLS, STATUSES, recognize, status_key
 from sources.importing.sales.orders import ORDER_AMOUNTS, line_amount, with_orders

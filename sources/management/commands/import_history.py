@@ -16,7 +16,8 @@ from django.db import DatabaseError
 
 from sources.importing import run
 from sources.importing.files import Progress, unwatched
-from sources.importing.options import DATE_ORDERS, DECIMAL_MARKS, KINDS, CannotImport, Options
+from sources.importing.options import DATE_ORDERS, DECIMAL_MARKS, KINDS, Options
+from sources.importing.problems import CannotImport
 from sources.importing.summary import Summary
 from sources.importing.undo import undo
 from sources.models import Import
@@ -33,6 +34,8 @@ class Command(BaseCommand):
         add("files", nargs="+", metavar="FILE", help="CSV, JSON Lines or a log; plain or gzip")
         add("--dry-run", action="store_true", help="report, and write nothing")
         add("--site", metavar="HOST", help="access-log: the host of lines that name none")
+        add("--only-host", metavar="HOST", help="access-log: import this host's lines alone")
+        add("--log-format", metavar="FORMAT", help="access-log: an nginx or Apache format string")
         add("--currency", metavar="CODE", help="sales: the currency, where the file names none")
         add("--since", metavar="DAY", help="the first day to import")
         add("--until", metavar="DAY", help="the last day to import")
