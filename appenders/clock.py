@@ -10,9 +10,9 @@ from django.utils import timezone
 from pyroaring import BitMap64
 
 from appenders.models import Checkpoint, UndatedRows
+from sources.wrong_clocks import WRONG_CLOCK
 from stats.frames import TIME
 
-WRONG_CLOCK = timedelta(hours=24)
 _READABLE = datetime(1000, 1, 2, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 
 

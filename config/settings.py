@@ -21,6 +21,9 @@ DAYTALLY_COLLECT_RATE = env.integer("DAYTALLY_COLLECT_RATE", least=0)
 DAYTALLY_SOURCES_FILE = env.existing_file("DAYTALLY_SOURCES_FILE")
 DAYTALLY_REDIS_URL = env.redis_url("REDIS_URL")
 DAYTALLY_DOMAINS = env.words("DAYTALLY_DOMAINS", r"[^/\s]+", "bare domains such as shop.example")
+DAYTALLY_KEEP_PARAMETERS = env.words(
+    "DAYTALLY_KEEP_PARAMETERS", r"[^=&?#]+", "names such as q,page"
+)
 DAYTALLY_CURRENCIES = {
     currency_id.strip(): code.strip().upper()
     for entry in env.words("DAYTALLY_CURRENCIES", r"\w+ *: *\w+", "pairs such as 1:VND,2:USD")

@@ -1,39 +1,71 @@
-"""What is kept of a visited URL and its referrer. Queries carry reset tokens and mail addresses."""
+"""What is kept of a visited URL and its referrer. Queries carry reset tokens and mail addresses.
 
-from urllib.parse import unquote_plus, urlsplit
+Trimming never changes what a row counts as: the appenders read a URL with the same pattern, and
+all that is kept stays as it was spelled.
+"""
 
-MAX_URL = 4096
-CLICK_IDS = frozenset(
-    ["gclid", "gbraid", "wbraid", "dclid", "msclkid", "fbclid", "ttclid", "twclid", "yclid"]
-)
+import re
+from functools import lru_cache
+from urllib.parse import unquote_plus
 
+from sources import conf
 
-def _is_for_attribution(parameter: str) -> bool:
-    name = unquote_plus(parameter.partition("=")[0]).strip().lower()
-    return name.startswith("utm_") or name in CLICK_IDS
-
-
-def _split(url: object) -> tuple[str, str] | None:
-    """The URL up to its path, without user and password, and its query."""
-    if not isinstance(url, str):
-        return None
-    try:
-        parts = urlsplit(url.strip().replace("\\", "/"))  # as browsers read a backslash
-    except ValueError:
-        return None
-    if not parts.scheme or not parts.hostname:
-        return None
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}", parts.query
+#: The authority (none for a bare path), the path and the query.
+#: `urlsplit` is not used: it raises on URLs that still count, and respells others.
+URL = re.compile(r"\s*(?:[A-Za-z][A-Za-z0-9+.-]*://([^/?#]*)|(?=/))([^?#]*)(?:\?([^#]*))?")
+LONGEST_AUTHORITY = 1_000
+TAG_PREFIXES = ("utm_", "mtm_", "pk_")
+#: Each ad click id, and its network.
+AD_CLICK_IDS = {
+    **dict.fromkeys(["gclid", "gbraid", "wbraid", "dclid"], "Google"),
+    "msclkid": "Bing",
+    "ttclid": "TikTok",
+    "twclid": "X",
+    "yclid": "Yandex",
+}
+FACEBOOK_CLICK_ID = "fbclid"
 
 
 def page_url(url: object) -> str | None:
-    parts = _split(url)
-    if not parts or not parts[0].startswith(("http://", "https://")):
-        return None
-    query = "&".join(filter(_is_for_attribution, parts[1].split("&")))
-    return (f"{parts[0]}?{query}" if query else parts[0])[:MAX_URL]
+    """Without login and fragment, and with only the tags and DAYTALLY_KEEP_PARAMETERS."""
+    address, query = _split(url)
+    if query:
+        named = conf.kept_parameters()
+        query = "&".join(each for each in query.split("&") if _is_kept(each, named)).rstrip()
+    # A space that ends a path counts only while something follows it.
+    return f"{address}?{query}" if query or address[-1:].isspace() else address or None
 
 
 def referrer_url(url: object) -> str | None:
-    parts = _split(url)
-    return parts[0][:MAX_URL] if parts else None
+    """Without login, query and fragment."""
+    return _split(url)[0].rstrip() or None
+
+
+@lru_cache(4096)
+def parameter_name(spelled: str) -> str:
+    return unquote_plus(spelled).strip().lower()
+
+
+def without_login(authority: str) -> str:
+    host = authority.rpartition("@")[2]
+    return f"@{host}" if host[:1].isspace() and "@" in authority else host
+
+
+def _is_kept(parameter: str, named: frozenset[str]) -> bool:
+    name = parameter_name(parameter.partition("=")[0])
+    is_click_id = name in AD_CLICK_IDS or name == FACEBOOK_CLICK_ID
+    return is_click_id or name.startswith(TAG_PREFIXES) or name in named
+
+
+def _split(url: object) -> tuple[str, str]:
+    """The text up to its query, and the query."""
+    text = url.strip() if isinstance(url, str) else ""
+    if not (found := URL.match(text)):
+        address, _, query = text.partition("#")[0].partition("?")
+        return address, query
+    authority, path, query = found[1], found[2], found[3] or ""
+    if authority is None:
+        return path, query
+    if len(authority) > LONGEST_AUTHORITY:
+        return "", ""
+    return text[: found.start(1)] + without_login(authority) + path, query

@@ -124,14 +124,14 @@ def _row(action: dict[str, Any]) -> dict[str, Any]:
     action_type = _text(action.get("action_type"), MAX_ACTION_TYPE)
     if not action_type:
         raise Refused(400, f"action_type needs 1 to {MAX_ACTION_TYPE} characters.")
-    url = page_url(storable(action.get("url")))
-    if not url:
+    url = visits.sent_url(storable(action.get("url")), page_url)
+    if not url or not url.startswith(("http://", "https://")):
         raise Refused(400, "url needs the page's full address, as in https://example.com/.")
     _require_own(url)
     return {
         "action_type": action_type,
         "url": url,
-        "referrer": referrer_url(action.get("referrer")),
+        "referrer": visits.sent_url(action.get("referrer"), referrer_url),
         "user_id": visits.signed_user(action.get("user")),
         "item_type": clean_type(_text(action.get("item_type"), MAX_ITEM_CODE)),
         "item_code": _text(action.get("item_code"), MAX_ITEM_CODE),

@@ -44,6 +44,11 @@ def excluded_paths() -> tuple[str, ...]:
     return _list("DAYTALLY_EXCLUDE_PATHS", EXCLUDE_PATHS)
 
 
+def kept_parameters() -> frozenset[str]:
+    """The query parameters that a stored URL keeps besides its tags."""
+    return frozenset(map(str.lower, _list("DAYTALLY_KEEP_PARAMETERS")))
+
+
 def collect_rate() -> int:
     """Actions a minute that one address may send to /collect. 0 lifts the limit."""
     rate = getattr(settings, "DAYTALLY_COLLECT_RATE", None)

@@ -21,8 +21,8 @@ def record_action(request: HttpRequest | None, action_type: str, **columns: Any)
     if request is not None:
         seen = visits.visitor(request) | {
             "user_id": visits.id_of(getattr(request, "user", None)),
-            "url": page_url(request.build_absolute_uri()),
-            "referrer": referrer_url(request.META.get("HTTP_REFERER")),
+            "url": visits.sent_url(request.build_absolute_uri(), page_url),
+            "referrer": visits.sent_url(request.META.get("HTTP_REFERER"), referrer_url),
         }
     return store(UserAction, [{"action_type": action_type, **seen, **columns}])[0]
 

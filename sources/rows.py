@@ -2,10 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from datetime import date, datetime
 from typing import Any, TypeVar
 
+from django.db.models import DateTimeField
+from django.utils import timezone
+
 from sources import catalog
+from sources.addresses import page_url, referrer_url
 from sources.models import History, Item
+from sources.wrong_clocks import created_at_to_store
 
 Row = TypeVar("Row", bound=History)
 
@@ -19,9 +25,7 @@ def storable(value: Any) -> Any:
 
 def store(model: type[Row], rows: Iterable[Mapping[str, Any]]) -> list[Row]:
     """Inserts the rows in the caller's transaction. An `item_code` stands in for a missing id."""
-    cleaned = [
-        {name: storable(value) for name, value in row.items() if value is not None} for row in rows
-    ]
+    cleaned = list(map(_cleaned, rows))
     if column := catalog.ITEM_COLUMNS.get(model):
         _resolve_codes(cleaned, column)
     if len(cleaned) == 1:  # spares the BEGIN and COMMIT that bulk_create adds
@@ -42,6 +46,23 @@ def store_items(entries: list[dict[str, Any]]) -> list[Item]:
     )
     catalog.save(changed)
     return changed
+
+
+def _cleaned(given: Mapping[str, Any]) -> dict[str, Any]:
+    row = {name: storable(value) for name, value in given.items() if value is not None}
+    for name, trim in (("url", page_url), ("referrer", referrer_url)):
+        if name in row:
+            row[name] = trim(str(row[name]))
+    times = [row.get("issue_date"), row.get("created_at")]
+    if all(isinstance(time, str | date) for time in times):
+        row["created_at"] = created_at_to_store(*map(_as_time, times))
+    return row
+
+
+def _as_time(given: object) -> datetime:
+    """A recorder takes whatever the model's field does."""
+    time: datetime = DateTimeField().to_python(given)
+    return time if time.tzinfo else time.replace(tzinfo=timezone.get_default_timezone())
 
 
 def _resolve_codes(rows: list[dict[str, Any]], column: catalog.ItemColumn) -> None:

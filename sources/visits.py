@@ -1,6 +1,8 @@
 """What a request says about its visitor, and the note that a site's views are recorded live."""
 
+from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.core import signing
 from django.http import HttpRequest
@@ -13,6 +15,7 @@ from sources.models import TrackedDay
 from sources.proxies import client_ip
 
 MAX_AGENT = 1024
+MAX_URL = 4096
 USER_TOKEN_SECONDS = 86_400
 
 
@@ -48,6 +51,18 @@ def agent_of(request: HttpRequest) -> str:
 
 def visitor(request: HttpRequest) -> dict[str, Any]:
     return {"ip_address": client_ip(request), "user_agent": agent_of(request)}
+
+
+def sent_url(url: object, trim: Callable[[str], str | None]) -> str | None:
+    """A full URL that a visitor sent, read as browsers read it, trimmed and bounded."""
+    if not isinstance(url, str):
+        return None
+    try:
+        parts = urlsplit(url.strip().replace("\\", "/"))
+    except ValueError:
+        return None
+    trimmed = trim(parts.geturl()) if parts.scheme and parts.hostname else None
+    return trimmed and trimmed[:MAX_URL]
 
 
 def note_tracked(url: str) -> None:

@@ -92,3 +92,12 @@ def test_too_much_at_once_is_refused(write):
     assert write("orders", [ORDER] * 5001).status_code == 422
     assert write("orders", [ORDER | {"cart_id": "x" * 3_000_000}]).status_code == 413
     assert not Order.objects.exists()
+
+
+def test_links_are_trimmed_and_a_created_at_leaves_a_past_issue_date_right(write):
+    links = {"url": "/reset?token=1&utm_source=x", "referrer": "https://a.example/?to=a@b.c"}
+    times = {"created_at": "2025-03-01T10:00Z", "issue_date": "2025-03-05T09:00Z"}
+    write("actions", [{"action_type": "PAGE_VIEW"} | links | times])
+    assert stored(HISTORY_KINDS["actions"], "url", "referrer", "created_at") == [
+        ("/reset?utm_source=x", "https://a.example/", utc("2025-03-05 09:00"))
+    ]

@@ -1,0 +1,56 @@
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from appenders.normalize.url import parse_page, referrer_host
+from sources import recorders
+from sources.addresses import page_url, referrer_url
+from sources.models import UserAction
+from tests.sources.stored import stored
+
+OPENINGS = ["https://", "HTTP://", "android-app://", "/", "//", " https://", "", "x:"]
+PIECES = [
+    *"/?#&=@:\\ \t\n[]+%;.",
+    *("WWW.Shop.example", "xn--caf-dma", "me:pw@", ":80", "[::1]", "%20", "%C3%A9", "%ff", "É"),
+    *("?utm_source=", "&UTM_Medium=", "&utm%5Fcampaign=", "&+pk_campaign=", "&mtm_source="),
+    *("&gclid=", "&fbclid=", "&utm_term=", "&token=", "cpc", "fb", "a@b.example", "x" * 1_100),
+]
+URLS = st.builds(
+    lambda opening, pieces: opening + "".join(pieces),
+    st.sampled_from(OPENINGS),
+    st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12),
+)
+
+
+@settings(max_examples=2_000)
+@given(URLS)
+@example("/a ?token=1")
+@example("https://me@ shop.example/")
+@example(f"https://shop.example/{'x' * 5_000}?utm_source=fb")
+def test_trimming_never_changes_what_a_row_counts_as(url):
+    assert parse_page(page_url(url)) == parse_page(url)
+    assert referrer_host(referrer_url(url)) == referrer_host(url)
+    assert page_url(page_url(url)) == page_url(url)
+    assert referrer_url(referrer_url(url)) == referrer_url(url)
+
+
+@pytest.mark.parametrize(
+    ("url", "as_page", "as_referrer"),
+    [
+        ("/a?token=1&pk_kwd=b#c", "/a?pk_kwd=b", "/a"),
+        ("HTTP://me:pw@A.b/%7e?MTM_x=%41&y", "HTTP://A.b/%7e?MTM_x=%41", "HTTP://A.b/%7e"),
+        ("android-app://com.zing.zalo?to=1", *["android-app://com.zing.zalo"] * 2),
+        ("shop.example/reset?token=1", *["shop.example/reset"] * 2),
+        ("?token=1", None, None),
+        (None, None, None),
+    ],
+)
+def test_a_url_keeps_its_tags_and_a_referrer_no_query(url, as_page, as_referrer):
+    assert (page_url(url), referrer_url(url)) == (as_page, as_referrer)
+
+
+def test_a_recorders_keywords_keep_the_parameters_that_the_setting_names(db, settings):
+    settings.DAYTALLY_KEEP_PARAMETERS = ["Q"]
+    links = {"url": "/find?q=mug&session=1", "referrer": "https://a.example/?q=mug"}
+    recorders.record_action(None, "SEARCH", **links)
+    assert stored(UserAction, "url", "referrer") == [("/find?q=mug", "https://a.example/")]
