@@ -36,6 +36,9 @@ class BaseAppender:
     statistics: ClassVar[Sequence[str | Statistic]]
     #: The field that dates a row, in place of `issue_date` and `created_at`.
     date_field: ClassVar[str | None] = None
+    #: Raise it when the same rows would count differently. The days counted so far are then
+    #: labelled until their Rebuild.
+    rules_version: ClassVar[int] = 1
 
     def get_value_list(self, page_token: Any) -> Any:
         """The next rows after the token, in token order."""

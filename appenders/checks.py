@@ -59,6 +59,8 @@ def _declaration_mistakes(cls: type[BaseAppender]) -> Iterator[Mistake]:
         yield 5, "The appender owns no `statistics`.", 'List their names: statistics = ["signup"].'
     elif not all(_is_name(s.name if isinstance(s, Statistic) else s) for s in declared):
         yield 5, "A name in `statistics` is not valid.", _NAME_RULE
+    if type(cls.rules_version) is not int or not 0 < cls.rules_version < 2**31:
+        yield 12, "`rules_version` is not valid.", "Use a whole number: 1, then 2, and so on."
     hooks = [
         (Appender, "add_data_records"),
         (FrameAppender, "add_rows"),

@@ -55,6 +55,7 @@ def take_turn(
     try:
         world.check_time_zone(appender, checkpoint)
         world.check_history(appender, checkpoint)
+        runner.note_new_rules()
         runner.count_late_rows(thorough=thorough)
         runner.count_new_rows()
     except (Fenced, *OUTAGES):
@@ -102,6 +103,7 @@ def retry(appender: BaseAppender, keys: list[str] | None = None) -> int:
         found = pl.Series(list(chosen.values_list("row_key", flat=True)), dtype=pl.String)
         found = found.cast(pl.Int64).sort() if appender.has_marks else found
         runner = Runner(appender, lease.checkpoint, lease=lease)
+        runner.note_new_rules()
         gone = []
         for at in range(0, len(found), conf.batch_size()):
             gone += runner.count_rows(found[at : at + conf.batch_size()])

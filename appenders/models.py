@@ -33,6 +33,9 @@ class Checkpoint(models.Model):
     # History before this day, which began at this time, may have been pruned.
     horizon_day = models.DateField(null=True)
     horizon_time = models.DateTimeField(null=True)
+    # See `appenders.older_rules`.
+    rules_version = models.IntegerField(default=1)
+    older_rules_days = models.JSONField(default=list)
     lease_owner = models.CharField(max_length=32, default="")
     lease_until = models.DateTimeField(null=True)
 

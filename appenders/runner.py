@@ -14,7 +14,7 @@ from django.db import DataError
 from django.utils import timezone
 from pyroaring import BitMap64
 
-from appenders import dead_letters, fence, late_rows, marks, world
+from appenders import dead_letters, fence, late_rows, marks, older_rules, world
 from appenders.base import BaseAppender
 from appenders.clock import Clock
 from appenders.errors import describe
@@ -56,6 +56,13 @@ class Runner:
         self._claimed: set[tuple[str, str]] | None = None
         self._since = time.monotonic()
         self._forget_unsaved()
+
+    def note_new_rules(self) -> None:
+        """Call it before counting: afterwards, older days could not be told from new ones."""
+        if self.checkpoint.rules_version != self.appender.rules_version:
+            changes = older_rules.changes(self.appender, self.checkpoint)
+            self._pass_fence(**changes)
+            vars(self.checkpoint).update(changes, version=self.checkpoint.version + 1)
 
     def count_new_rows(self) -> None:
         while self._count_until_refused():

@@ -1,12 +1,13 @@
 """How each appender is doing, for the panel, the commands, the dashboard and monitoring."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from django.db.models import Count
 
-from appenders import late_rows, marks
+from appenders import late_rows, marks, older_rules
 from appenders.base import BaseAppender
 from appenders.models import Checkpoint, DeadLetter, Heartbeat, State
 from appenders.page_tokens import saved_token, token_as_json
@@ -24,6 +25,19 @@ class Lag:
 
 
 @dataclass(frozen=True)
+class OlderDays:
+    """The days that an appender counted under older rules."""
+
+    name: str
+    rebuildable: list[date]
+    pruned: list[date]
+
+    @property
+    def notes(self) -> list[str]:
+        return older_rules.notes(self.name, self.rebuildable, self.pruned)
+
+
+@dataclass(frozen=True)
 class Status:
     name: str
     state: str
@@ -37,6 +51,15 @@ class Status:
     rows_counted: int
     paused: bool
     saved_name: str
+    rules_version: int
+    #: The days counted under older rules that a Rebuild recounts, and those that it cannot.
+    older_rules_days: list[date]
+    pruned_older_rules_days: list[date]
+
+    @property
+    def spelled_older_days(self) -> tuple[str, str]:
+        spelled = older_rules.spelled
+        return spelled(self.older_rules_days), spelled(self.pruned_older_rules_days)
 
     @property
     def state_label(self) -> str:
@@ -52,6 +75,12 @@ def lags(appenders: list[BaseAppender] | None = None) -> list[Lag]:
         Lag(appender.name, checkpoint.state, _waiting_since(appender, checkpoint))
         for appender, checkpoint in _with_checkpoints(appenders or all_appenders())
     ]
+
+
+def older_days(appenders: list[BaseAppender], is_asked: Callable[[date], bool]) -> list[OlderDays]:
+    """Only of the appenders that have such a day among those asked for."""
+    found = (_older_days(*each, is_asked) for each in _with_checkpoints(appenders))
+    return [each for each in found if each.rebuildable or each.pruned]
 
 
 def statuses(
@@ -87,6 +116,14 @@ def _with_checkpoints(appenders: list[BaseAppender]) -> list[tuple[BaseAppender,
     return [(a, stored.get(a.saved_name) or Checkpoint(name=a.saved_name)) for a in appenders]
 
 
+def _older_days(
+    appender: BaseAppender, checkpoint: Checkpoint, is_asked: Callable[[date], bool]
+) -> OlderDays:
+    days = set(filter(is_asked, older_rules.days(appender, checkpoint)))
+    pruned = older_rules.pruned(days, checkpoint)
+    return OlderDays(appender.name, sorted(days - pruned), sorted(pruned))
+
+
 def _status(
     appender: BaseAppender, checkpoint: Checkpoint, dead_letters: int, most_pending: int | None
 ) -> Status:
@@ -94,6 +131,7 @@ def _status(
     seconds = sum(run["seconds"] for run in checkpoint.recent_runs)
     rows = sum(run["rows"] for run in checkpoint.recent_runs)
     pending_rows = pending(appender, checkpoint, most_pending)
+    older = _older_days(appender, checkpoint, lambda day: True)
     return Status(
         name=appender.name,
         state=str(checkpoint.state),
@@ -107,6 +145,9 @@ def _status(
         rows_counted=checkpoint.rows_counted,
         paused=checkpoint.is_paused,
         saved_name=checkpoint.name,
+        rules_version=appender.rules_version,
+        older_rules_days=older.rebuildable,
+        pruned_older_rules_days=older.pruned,
     )
 
 

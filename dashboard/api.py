@@ -9,12 +9,14 @@ from ninja import Field, NinjaAPI, Query, Router, Schema
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
+from appenders import status
 from appenders.clock import today
+from appenders.registry import all_appenders
 from dashboard import metrics
 from dashboard.active_now import active_now
 from dashboard.inventory import BadQuestion, Inventory, UnknownStatistic
 from dashboard.item_names import named
-from dashboard.reports import By, report
+from dashboard.reports import By, older_days, report
 from dashboard.selection import checked_period
 from sources import tokens
 from sources.api import router as write_router
@@ -67,6 +69,9 @@ class ReportRow(Schema):
 class Report(Schema):
     count: int = Field(description="The number of rows before limit and offset.")
     rows: list[ReportRow]
+    older_rules_days: list[datetime.date] = Field(
+        [], description="The days that were counted under older rules. Left out if there is none."
+    )
 
 
 router = Router(auth=ReadToken(), tags=["statistics"])
@@ -98,12 +103,14 @@ def read_statistic(request: HttpRequest, name: str, query: Query[ReportQuery]) -
     rows = report(name, query.by, query.first, query.last, item)
     page = rows.slice(query.offset, query.limit)
     page = named(page).drop("code") if query.by == "item" else page
-    return {"count": rows.height, "rows": page.to_dicts()}
+    older = older_days(name, query.by, query.first, query.last, item)
+    return {"count": rows.height, "rows": page.to_dicts(), **_label(older)}
 
 
 @router.get("/summary", summary="Read the figures of the overview's cards")
 def read_summary(request: HttpRequest, days: Query[Days]) -> dict[str, Any]:
-    period = checked_period(days.first, days.last, Inventory().span or Period(today(), today()))
+    inventory = Inventory()
+    period = checked_period(days.first, days.last, inventory.span or Period(today(), today()))
     cards = [
         *metrics.HEADLINE,
         metrics.USERS,
@@ -116,12 +123,20 @@ def read_summary(request: HttpRequest, days: Query[Days]) -> dict[str, Any]:
             summary[card.key] = total
         else:
             summary[card.key] = f"{total:.4f}" if card.unit == "money" else round(float(total), 4)
-    return summary
+    read = {each.statistic for card in cards for each in card.sums}
+    feeding = {inventory.owners.get((Scope.SITE, name)) for name in read}
+    appenders = [appender for appender in all_appenders() if appender.name in feeding]
+    return summary | _label(status.older_days(appenders, period.__contains__))
 
 
 @router.get("/active-now", summary="Count the people active in the last 5 minutes")
 def read_active_now(request: HttpRequest) -> dict[str, int]:
     return {"active_now": active_now()}
+
+
+def _label(older: list[status.OlderDays]) -> dict[str, Any]:
+    days = {day for each in older for day in [*each.rebuildable, *each.pruned]}
+    return {"older_rules_days": sorted(days)} if days else {}
 
 
 # No docs page: it would load its scripts from another host.
@@ -132,5 +147,5 @@ api.add_router("", write_router)
 
 @api.exception_handler(BadQuestion)
 def _refuse(request: HttpRequest, fault: BadQuestion) -> HttpResponse:
-    status = 404 if isinstance(fault, UnknownStatistic) else 422
-    return api.create_response(request, {"detail": str(fault)}, status=status)
+    code = 404 if isinstance(fault, UnknownStatistic) else 422
+    return api.create_response(request, {"detail": str(fault)}, status=code)

@@ -5,7 +5,9 @@ from typing import Literal
 
 import polars as pl
 
+from appenders import status
 from appenders.clock import today
+from appenders.registry import get_appender
 from dashboard.inventory import BadQuestion, Inventory
 from dashboard.selection import checked_period
 from stats.declarations import Scope
@@ -25,7 +27,7 @@ def report(
     """An end that is left out is the statistic's first or last day."""
     inventory = Inventory()
     amounts: Amounts = "always" if inventory.statistic(name).unit == "money" else "if any"
-    subject = item or (Scope.ITEM if by == "item" else inventory.scopes(name)[0])
+    subject = _subject(inventory, name, by, item)
     if (scope_of(subject), name) not in inventory.owners:
         raise BadQuestion(f"The statistic “{name}” is not kept per item.")
     if item and by == "item":
@@ -42,6 +44,21 @@ def report(
         rows = _by_day(subject, name, period) if apart else _day_totals(subject, name, period)
         rows = rows if covered or (first and last) else rows.clear()
     return rows if has_amounts else rows.drop("decimal_value", strict=False)
+
+
+def older_days(
+    name: str, by: By, first: date | None, last: date | None, item: ItemKey | None = None
+) -> list[status.OlderDays]:
+    """The days of that report that were counted under older rules."""
+    inventory = Inventory()
+    owner = inventory.owners[scope_of(_subject(inventory, name, by, item)), name]
+    return status.older_days(
+        [get_appender(owner)], lambda day: (first or day) <= day <= (last or day)
+    )
+
+
+def _subject(inventory: Inventory, name: str, by: By, item: ItemKey | None) -> Subject:
+    return item or (Scope.ITEM if by == "item" else inventory.scopes(name)[0])
 
 
 def _day_totals(subject: Subject, name: str, period: Period) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Says which of the appenders that feed a page are not keeping it current."""
+"""Says which of the appenders that feed a page are not keeping it current, or had older rules."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -8,8 +8,10 @@ from datetime import UTC, datetime, timedelta
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
+from appenders.older_rules import spelled
 from appenders.registry import all_appenders
-from appenders.status import lags
+from appenders.status import lags, older_days
+from dashboard.selection import Selection
 
 BEHIND_AFTER = timedelta(minutes=1)
 
@@ -40,3 +42,17 @@ def notices(feeding: Collection[str]) -> list[Notice]:
     return [
         Notice(level, text, troubled[level]) for level, text in texts.items() if troubled[level]
     ]
+
+
+def older_rules_notices(feeding: Collection[str], selection: Selection) -> list[Notice]:
+    """Of the days shown, and of those that they are compared with."""
+    periods = [selection.period, *([selection.compared] if selection.compared else [])]
+    appenders = [appender for appender in all_appenders() if appender.name in feeding]
+    until_rebuild = _("Counted under older rules: %(days)s. A Rebuild recounts these days in:")
+    for_good = _("Counted under older rules: %(days)s. Pruned days cannot be rebuilt in:")
+    names = defaultdict(list)
+    for older in older_days(appenders, lambda day: any(day in period for period in periods)):
+        for text, days in [(until_rebuild, older.rebuildable), (for_good, older.pruned)]:
+            if days:
+                names[text % {"days": spelled(days)}].append(older.name)
+    return [Notice("older", text, names[text]) for text in names]

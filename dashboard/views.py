@@ -67,7 +67,10 @@ def show_page(request: HttpRequest, page: str) -> HttpResponse:
         "title": layout.title or context["title"],
         "details": layout.subtitle,
         "question": question,
-        "notices": staleness.notices(feeding),
+        "notices": [
+            *staleness.notices(feeding),
+            *staleness.older_rules_notices(feeding, question.selection),
+        ],
     }
     if not inventory.span:
         return render(request, "daytally/dashboard/empty.html", context)

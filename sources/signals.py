@@ -1,8 +1,11 @@
 from django.dispatch import Signal
 
-# Sent before history rows are deleted for good, with `querysets` (the rows) and `stack` (an
-# ExitStack, inside which the sender then deletes them). The receiver takes back what the rows
-# added to the statistics, or raises CannotWithdraw.
+# Sent before history rows are deleted for good, with:
+#   ids    for each history model, a BitMap64 of the rows. Some may be gone from history already.
+#   span   their earliest and latest business time, or None if that is not known.
+#   stack  an ExitStack, inside which the sender then deletes them.
+# The receiver takes back what the rows added to the statistics and returns a list of notes for the
+# operator, or raises CannotWithdraw.
 withdrawing = Signal()
 
 

@@ -1,28 +1,19 @@
-"""Verify, Rebuild, and taking rows back. Each pauses its appender while it works."""
+"""Verify and Rebuild. Each pauses its appender while it works."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import chain
 
-import polars as pl
-from django.db import transaction
-from django.db.models import QuerySet
-from pyroaring import BitMap64
-
-from appenders import dead_letters, fence, marks, world
+from appenders import fence, older_rules, world
 from appenders.base import BaseAppender
 from appenders.errors import Refusal
-from appenders.models import Checkpoint
-from appenders.pruning import id_batches, ids_before
-from appenders.recount.comparison import Comparison
-from appenders.recount.repair import counts_visitors, repair, visitor_differences
-from appenders.recount.replay import ALL_DAYS, Days, Replay
-from appenders.recount.staging import Staging
-from appenders.registry import readers_of
-from stats import sql
-
-Progress = Callable[[float], object]
+from appenders.recount.comparison import comparisons_of
+from appenders.recount.days import ALL_DAYS, Days
+from appenders.recount.missing_rows import free_for_import
+from appenders.recount.preparation import Preparation, Progress, vanished_rows
+from appenders.recount.repair import repair, visitor_differences
+from appenders.recount.replay import Replay
 
 
 @dataclass
@@ -30,6 +21,8 @@ class Outcome:
     rows: int = 0
     differences: int = 0
     notes: list[str] = field(default_factory=list)
+    #: Days of older rules, on which Verify cannot tell damage from a changed rule.
+    unverified_days: int = 0
 
 
 def verify(
@@ -39,18 +32,34 @@ def verify(
     on_progress: Progress = lambda share: None,
 ) -> Outcome:
     with fence.Lease(appender.saved_name) as lease:
+
+        def after_batch(share: float) -> None:
+            lease.renew()
+            on_progress(share)
+
         world.check_world(appender, lease.checkpoint)
         replay = Replay(appender, lease.checkpoint, days, keep_known_types=True)
+        older = frozenset(d for d in older_rules.days(appender, lease.checkpoint) if d in days)
         with closing(replay.staging):
-            replay.run(lambda share: _report(lease, on_progress, share))
+            replay.run(after_batch)
             outcome = _outcome(replay)
-            found = [comparison.differences(lease.renew) for comparison in _comparisons(replay)]
-            lost = [_vanished(replay)] if replay.vanished else []
-            for difference in chain(lost, *found, visitor_differences(replay)):
+            comparisons = comparisons_of(replay, excused=older)
+            found = [comparison.differences(lease.renew) for comparison in comparisons]
+            lost = [vanished_rows(replay)] if replay.vanished else []
+            for difference in chain(lost, *found, visitor_differences(replay, older)):
                 outcome.differences += 1
                 on_difference(str(difference))
             lease.renew()  # had the pause run out, new counts could have passed for differences
-            return outcome
+        pruned = older_rules.pruned(older, lease.checkpoint)
+        outcome.unverified_days = len(older - pruned)
+        outcome.notes += older_rules.notes(appender.name, older - pruned, pruned)
+        if outcome.unverified_days:
+            changed = sum(comparison.excused_differences for comparison in comparisons)
+            outcome.notes.append(
+                f"The days of older rules are not verified. A Rebuild would change {changed} of "
+                "their figure(s), whether a rule or damage is the cause."
+            )
+        return outcome
 
 
 def rebuild(
@@ -66,107 +75,19 @@ def rebuild(
         replay = Replay(appender, lease.checkpoint, days, from_scratch=from_scratch)
         if days != ALL_DAYS:
             world.check_time_zone(appender, lease.checkpoint)
-        outcome, comparisons = _prepare(replay, [lease], stack, on_progress)
+        preparation = Preparation([lease], stack)
+        preparation.run(replay, on_progress)
+        outcome = _outcome(replay)
+        outcome.differences, comparisons = preparation.compare(replay)
         with fence.atomic():
             repair(replay, comparisons, lease)
-        return outcome
-
-
-@contextmanager
-def withdrawn(querysets: list[QuerySet]) -> Iterator[None]:
-    """Takes the rows out of the statistics, in a transaction inside which they are deleted."""
-    with ExitStack() as stack:
-        work = [
-            (rows, appender, stack.enter_context(fence.Lease(appender.saved_name)))
-            for rows in querysets
-            for appender in readers_of(rows.model)
-        ]
-        leases = [lease for *_, lease in work]
-        taken, repairs = [], []
-        for rows, appender, lease in work:
-            ids = _withdrawable_ids(rows, appender, lease.checkpoint, leases)
-            keys = marks.series(ids)
-            taken.append((lease, keys))
-            if ids & marks.around(appender.saved_name, keys).counted:
-                replay = Replay(appender, lease.checkpoint, ALL_DAYS, without=ids)
-                _, comparisons = _prepare(replay, leases, stack, lambda share: None)
-                repairs.append((replay, comparisons, lease))
-        # No idle limit here: the deletion may take long on another database's connection.
-        with transaction.atomic(sql.connection_of(Checkpoint).alias):
-            for lease, keys in taken:
-                lease.renew()
-                _forget(lease.checkpoint.name, keys)
-            for each in repairs:
-                repair(*each)
-            yield
-
-
-def _prepare(
-    replay: Replay, leases: list[fence.Lease], stack: ExitStack, on_progress: Progress
-) -> tuple[Outcome, list[Comparison]]:
-    """All the slow work of a rebuild, which changes no statistic."""
-
-    def keep_alive() -> None:
-        for each in leases:
-            each.renew()
-
-    def after_batch(share: float) -> None:
-        with fence.atomic():
-            keep_alive()
-            if counts_visitors(replay):  # numbers that no set holds yet, so they are harmless
-                write_numbers = replay.ledger.visitors.take_new_numbers()
-                write_numbers()
-        on_progress(share)
-
-    stack.callback(replay.staging.close)
-    if not replay.from_scratch:
-        world.check_owners(replay.appender)
-        world.check_history(replay.appender, replay.checkpoint)
-    replay.run(after_batch)
-    if replay.vanished:
-        raise Refusal(_vanished(replay))
-    comparisons = _comparisons(replay, stack.enter_context(closing(Staging())))
-    outcome = _outcome(replay)
-    for comparison in comparisons:
-        others = sum(1 for _ in comparison.differences(keep_alive))
-        outcome.differences += others + comparison.corrections
-    return outcome, comparisons
-
-
-def _withdrawable_ids(
-    rows: QuerySet, appender: BaseAppender, checkpoint: Checkpoint, leases: list[fence.Lease]
-) -> BitMap64:
-    if not appender.has_marks and checkpoint.page_token is not None:
-        raise Refusal(f"{appender.name} has no marks, so it cannot take rows back.")
-    ids = BitMap64()
-    for times in id_batches(rows, appender.time_fields):
-        ids |= marks.bitmap(times["id"])
-        old = checkpoint.horizon_time and ids_before(appender, times, checkpoint.horizon_time)
-        if old and old & marks.around(checkpoint.name, times["id"]).counted:
-            raise Refusal(
-                f"Some of the rows are older than {checkpoint.horizon_day}. History was pruned up "
-                "to that day, so the days before it cannot be recounted."
-            )
-        for lease in leases:
-            lease.renew()
-    return ids
-
-
-def _forget(name: str, ids: pl.Series) -> None:
-    with marks.editing(name, ids) as edited:
-        gone = edited.known & marks.bitmap(ids)
-        dead_letters.remove(name, marks.series(gone & edited.dead))
-        edited.deleted |= gone
-
-
-def _comparisons(replay: Replay, parked: Staging | None = None) -> list[Comparison]:
-    declared = replay.appender.declarations
-    return [Comparison(replay, scope, s, parked) for s in declared for scope in s.scopes]
-
-
-def _report(lease: fence.Lease, on_progress: Progress, share: float) -> None:
-    lease.renew()
-    on_progress(share)
+    checkpoint = fence.load_checkpoint(appender.saved_name)
+    older = older_rules.days(appender, checkpoint)
+    pruned = older_rules.pruned(older, checkpoint)
+    outcome.notes += older_rules.notes(appender.name, older - pruned, pruned)
+    if from_scratch:
+        outcome.notes += free_for_import(appender)
+    return outcome
 
 
 def _outcome(replay: Replay) -> Outcome:
@@ -176,11 +97,3 @@ def _outcome(replay: Replay) -> Outcome:
     if replay.rejected:
         notes.append(f"{len(replay.rejected)} row(s) cannot be counted.")
     return Outcome(rows=replay.row_count, notes=notes)
-
-
-def _vanished(replay: Replay) -> str:
-    return (
-        f"{replay.vanished} row(s) that {replay.appender.name} counted are no longer in history. "
-        "Restore them, or count only what is there now with "
-        f"`appender rebuild {replay.appender.name} --from-scratch`."
-    )

@@ -9,6 +9,7 @@ from decimal import Decimal
 import polars as pl
 from django.db.models import QuerySet
 
+from appenders.recount.days import Days
 from appenders.recount.replay import Replay
 from appenders.recount.staging import Staging
 from stats import rollups, sql
@@ -30,15 +31,25 @@ class Difference:
 
 
 class Comparison:
-    """One that is to repair needs a place where its corrections are `parked` until then."""
+    """One that is to repair needs a place where its corrections are `parked` until then.
+
+    On the `excused` days, what is stored passes for right, and differences are only counted.
+    """
 
     def __init__(
-        self, replay: Replay, scope: Scope, statistic: Statistic, parked: Staging | None
+        self,
+        replay: Replay,
+        scope: Scope,
+        statistic: Statistic,
+        parked: Staging | None,
+        excused: frozenset[date],
     ) -> None:
         self._replay, self._scope, self._statistic, self._parked = replay, scope, statistic, parked
         self._name = statistic.name
         #: How many daily figures `repair` changes. Those are not yielded one by one.
         self.corrections = 0
+        self._is_excused = Days(only=excused).cover()
+        self.excused_differences = 0
         self._stale_rollups: list[date] = []
         self._all_time = stacked(scope, [])
         self._is_all_time_stale = False
@@ -57,6 +68,12 @@ class Comparison:
             left_alone = stored.filter(~self._replay.days.cover())
             right = pl.concat([self._replay.staging.read((scope, self._name, month)), left_alone])
             correction = minus(right, stored, keys[:-1] if by_totals else keys)
+            if excused := len(correction.filter(self._is_excused)):
+                self.excused_differences += excused
+                correction = correction.filter(~self._is_excused)
+                right = pl.concat(
+                    [right.filter(~self._is_excused), stored.filter(self._is_excused)]
+                )
             right = stored if by_totals else right
             if self._parked:
                 self._parked.add(scope, correction)
@@ -121,6 +138,13 @@ class Comparison:
             months.add(day.replace(day=1))
             day = days.filter(statistic_date__gt=_end_of(day)).first()
         return months
+
+
+def comparisons_of(
+    replay: Replay, parked: Staging | None = None, excused: frozenset[date] = frozenset()
+) -> list[Comparison]:
+    declared = replay.appender.declarations
+    return [Comparison(replay, scope, s, parked, excused) for s in declared for scope in s.scopes]
 
 
 def _end_of(month: date) -> date:

@@ -1,18 +1,20 @@
 """Makes an appender's stored state that of a replay."""
 
 from collections.abc import Iterator
+from datetime import date
 
 import polars as pl
 from django.conf import settings
 from django.db.models import QuerySet
 from pyroaring import BitMap64
 
-from appenders import dead_letters, marks, world
+from appenders import dead_letters, marks, older_rules, world
 from appenders.fence import Lease
 from appenders.models import Checkpoint, Owner, State, UndatedRows
 from appenders.page_tokens import token_as_json
 from appenders.recount.comparison import Comparison, Difference
-from appenders.recount.replay import Days, Replay
+from appenders.recount.days import Days
+from appenders.recount.replay import Replay
 from stats.declarations import Scope
 from stats.increments import UNIQUE_VISITOR
 from stats.models import Candidates, KnownType, VisitorSet
@@ -22,14 +24,14 @@ def counts_visitors(replay: Replay) -> bool:
     return (Scope.SITE, UNIQUE_VISITOR) in replay.appender.statistic_keys
 
 
-def visitor_differences(replay: Replay) -> Iterator[Difference]:
+def visitor_differences(replay: Replay, excused: frozenset[date]) -> Iterator[Difference]:
     if not counts_visitors(replay):
         return
     right = replay.ledger.visitors.changed_sets
     stored = {(s.record_type, s.day): s.numbers for s in _visitor_sets(replay.days)}
     for record_type, day in sorted(stored.keys() | right.keys()):
         was, is_now = stored.get((record_type, day), ()), right.get((record_type, day), ())
-        if was != is_now:
+        if was != is_now and day not in excused:
             where = f"{day} / set of visitors / {record_type}"
             yield Difference(where, str(len(was)), f"{len(is_now)}, not all the same")
 
@@ -59,7 +61,8 @@ def repair(replay: Replay, comparisons: list[Comparison], lease: Lease) -> None:
 
 
 def _checkpoint_changes(replay: Replay) -> dict[str, object]:
-    changes: dict[str, object] = {"time_zone": settings.TIME_ZONE}
+    changes = older_rules.changes(replay.appender, replay.checkpoint, replay.days.__contains__)
+    changes["time_zone"] = settings.TIME_ZONE
     if replay.from_scratch:
         ends = pl.Series([replay.seen.min(), replay.seen.max()] if replay.seen else [])
         changes |= {
@@ -73,10 +76,9 @@ def _checkpoint_changes(replay: Replay) -> dict[str, object]:
 
 
 def _forget_caps_and_visitors(replay: Replay) -> None:
-    days = (replay.days.first, replay.days.last)
     for statistic in replay.appender.declarations:
         key = {"scope__in": statistic.scopes, "statistic_name": statistic.name}
-        Candidates.objects.filter(**key, day__range=days).delete()
+        replay.days.among(Candidates.objects.filter(**key)).delete()
         if not replay.keeps_known_types:
             KnownType.objects.filter(**key).delete()
     if counts_visitors(replay):
@@ -102,4 +104,4 @@ def _forget_rows(name: str) -> None:
 
 
 def _visitor_sets(days: Days) -> QuerySet[VisitorSet]:
-    return VisitorSet.objects.filter(day__range=(days.first, days.last))
+    return days.among(VisitorSet.objects.all())

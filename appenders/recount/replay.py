@@ -3,42 +3,23 @@
 from bisect import bisect_right
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
-import polars as pl
 from pyroaring import BitMap64
 
 from appenders import dead_letters, marks
 from appenders.base import BaseAppender
 from appenders.clock import Clock
-from appenders.errors import Refusal
 from appenders.models import Checkpoint
 from appenders.page_tokens import saved_token
 from appenders.reading import Batch, overlapped, pages
+from appenders.recount.days import ALL_DAYS, Days
 from appenders.recount.staging import Staging
 from appenders.rows import Rows
 from appenders.tallying import Tallier, Tally
 from stats.ledger import Ledger
-
-
-@dataclass(frozen=True)
-class Days:
-    first: date = date.min
-    last: date = date.max
-
-    @classmethod
-    def between(cls, first: date | None, last: date | None) -> "Days":
-        if first and last and first > last:
-            raise Refusal(f"The first day, {first}, is after the last one, {last}.")
-        return cls(first or date.min, last or date.max)
-
-    def cover(self, column: str = "statistic_date") -> pl.Expr:
-        return pl.col(column).is_between(self.first, self.last)
-
-
-ALL_DAYS = Days()
 
 
 class Replay:
@@ -57,7 +38,7 @@ class Replay:
         if from_scratch:
             checkpoint = Checkpoint(name=checkpoint.name)
         self.appender, self.checkpoint, self.from_scratch = appender, checkpoint, from_scratch
-        self.days = Days(max(days.first, checkpoint.horizon_day or date.min), days.last)
+        self.days = replace(days, first=max(days.first, checkpoint.horizon_day or date.min))
         self.keeps_known_types = keep_known_types or self.days != ALL_DAYS
         self.ledger = Ledger(stored_types=self.keeps_known_types, stored_days=False)
         self.staging = Staging()

@@ -2,6 +2,8 @@
 
 from contextlib import ExitStack
 
+from pyroaring import BitMap64
+
 from sources.importing.problems import CannotImport
 from sources.importing.turns import turn
 from sources.models import HISTORY_KINDS, Import, Item
@@ -24,7 +26,8 @@ def undo(record: Import) -> int:
         if querysets and sum(rows.count() for rows in querysets) < record.rows:
             raise CannotWithdraw("Some of its rows were pruned, and their statistics must stay.")
         with ExitStack() as stack:
-            withdrawing.send(Import, querysets=querysets, stack=stack)
+            ids = {rows.model: BitMap64(rows.values_list("pk", flat=True)) for rows in querysets}
+            withdrawing.send(Import, ids=ids, span=None, stack=stack)
             with turn():
                 deleted = sum(rows.delete()[0] for rows in querysets)
                 deleted += Item.objects.filter(import_id=record.pk).delete()[0]

@@ -41,6 +41,15 @@ def coverage(keys: Sequence[Key]) -> dict[Key, Period]:
     }
 
 
+def days_with_figures(keys: Iterable[Key]) -> set[date]:
+    """It reads the statistics' whole part of the key's index."""
+    days: set[date] = set()
+    for scope, name in keys:
+        rows = DAILY_MODELS[scope].objects.filter(statistic_name=name)
+        days.update(rows.order_by().values_list("statistic_date", flat=True).distinct())
+    return days
+
+
 def span(periods: Iterable[Period]) -> Period | None:
     """The shortest period that holds them all."""
     days = [day for period in periods for day in (period.first, period.last)]

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
+from pyroaring import BitMap64
 
 from appenders import Reject, Statistic, recount
 from appenders.registry import get_appender
@@ -165,7 +166,8 @@ def test_withdrawn_rows_take_their_statistics_along(counted):
     view(import_id=1)
     querysets = [model.objects.filter(import_id=1) for model in (UserAction, Order)]
     with ExitStack() as stack:
-        withdrawing.send(None, querysets=querysets, stack=stack)
+        ids = {rows.model: BitMap64(row.pk for row in rows) for rows in querysets}
+        withdrawing.send(None, ids=ids, span=None, stack=stack)
         for rows in querysets:
             rows.delete()
     assert (figures(), status_of("user_action")["dead_letters"]) == (counted, 0)

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.management import CommandError
 from django.core.serializers.json import DjangoJSONEncoder
 
-from appenders import control, dead_letters, fence, recount, status
+from appenders import control, dead_letters, fence, older_rules, recount, status
 from appenders.base import BaseAppender
 from appenders.errors import Refusal
 from appenders.models import State
@@ -89,6 +89,10 @@ class Command(PlainCommand):
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
+        for each in statuses:
+            older = each.older_rules_days, each.pruned_older_rules_days
+            for note in older_rules.notes(each.name, *older):
+                self.stdout.write(f"{each.name}: {note}")
 
     def switch(self, action: str, appender: BaseAppender) -> str:
         getattr(control, action)(appender)
@@ -112,7 +116,11 @@ class Command(PlainCommand):
             outcome = recount.verify(appender, self.days(), self.stdout.write, advance)
         if outcome.differences:
             cure = f"`appender rebuild {appender.name}` repairs them"
-            raise Refusal(f"{outcome.differences} difference(s); {cure}.")
+            raise Refusal(
+                " ".join([f"{outcome.differences} difference(s); {cure}.", *outcome.notes])
+            )
+        if outcome.unverified_days:
+            return " ".join(["verified only in part.", *outcome.notes, "The other days agree."])
         return " ".join([f"no difference in {outcome.rows} row(s).", *outcome.notes])
 
     def rebuild(self, appender: BaseAppender) -> str:

@@ -1,0 +1,47 @@
+"""Which days a recount covers."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+from django.db.models import QuerySet
+
+from appenders.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Days:
+    first: date = date.min
+    last: date = date.max
+    #: Of that range, all but these, or these alone.
+    skipped: frozenset[date] = frozenset()
+    only: frozenset[date] | None = None
+
+    @classmethod
+    def between(cls, first: date | None, last: date | None) -> "Days":
+        if first and last and first > last:
+            raise Refusal(f"The first day, {first}, is after the last one, {last}.")
+        return cls(first or date.min, last or date.max)
+
+    def __contains__(self, day: date) -> bool:
+        is_chosen = day not in self.skipped and (self.only is None or day in self.only)
+        return is_chosen and self.first <= day <= self.last
+
+    def cover(self, column: str = "statistic_date") -> pl.Expr:
+        day = pl.col(column)
+        covered = day.is_between(self.first, self.last)
+        if self.skipped:
+            covered &= ~day.is_in(_listed(self.skipped))
+        return covered if self.only is None else covered & day.is_in(_listed(self.only))
+
+    def among(self, rows: QuerySet) -> QuerySet:
+        """The rows whose `day` is covered."""
+        rows = rows.filter(day__range=(self.first, self.last)).exclude(day__in=self.skipped)
+        return rows if self.only is None else rows.filter(day__in=self.only)
+
+
+ALL_DAYS = Days()
+
+
+def _listed(days: frozenset[date]) -> pl.Series:
+    return pl.Series(list(days), dtype=pl.Date).implode()
