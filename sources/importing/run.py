@@ -10,11 +10,11 @@ from django.db.models import F, Max
 from django.utils import timezone
 
 from sources import conf
-from sources.importing.access_log import AccessLogImporter
 from sources.importing.files import Progress, Source, unwatched
 from sources.importing.history import HistoryImporter
 from sources.importing.importer import Batch, Importer, business_day
 from sources.importing.items import ItemImporter
+from sources.importing.logs.importer import AccessLogImporter
 from sources.importing.options import Options
 from sources.importing.problems import CannotImport
 from sources.importing.rejects import RejectFile

@@ -3,8 +3,9 @@ import json
 import pytest
 import time_machine
 from django.core.management import CommandError
+from xxhash import xxh3_64_intdigest
 
-from sources.models import UserAction
+from sources.models import Fingerprints, UserAction
 from tests.sources.stored import BROWSER, log_line, stored, utc
 
 
@@ -36,7 +37,7 @@ def test_only_successful_gets_of_pages_are_stored(load, line, is_view):
     [
         ({}, {"url": "https://shop.example/", "referrer": None, "user_agent": BROWSER}),
         ({"tail": ""}, {"user_agent": None}),
-        ({"tail": ' "-" "-"'}, {"user_agent": "-"}),
+        ({"tail": ' "-" "-"'}, {"user_agent": None}),
         ({"tail": ' "http://a.example/" "A" "1.1.1.1" 0.004'}, {"referrer": "http://a.example/"}),
         ({"tail": r' "-" "say \"hi\" \\"'}, {"user_agent": 'say "hi" \\'}),
         ({"target": r"/caf\xc3\xa9\xff\x00"}, {"url": "https://shop.example/café\ufffd\ufffd"}),
@@ -44,8 +45,9 @@ def test_only_successful_gets_of_pages_are_stored(load, line, is_view):
         ({"head": "2001:db8::1 - -"}, {"ip_address": "2001:db8::1"}),
         ({"head": "1.2.3.4 - Mai Anh"}, {"ip_address": "1.2.3.4"}),
         ({"head": '1.2.3.4 - ""'}, {"ip_address": "1.2.3.4"}),
-        ({"head": "1.2.3.4, 10.0.0.1 - -"}, {"ip_address": "1.2.3.4,10.0.0.1"}),
-        ({"head": "b.example:443 1.2.3.4 - -"}, {"url": "https://b.example:443/"}),
+        ({"head": "1.2.3.4, 10.0.0.1 - -"}, {"ip_address": "1.2.3.4"}),
+        ({"head": "b.example:443 1.2.3.4 - -"}, {"url": "https://b.example/"}),
+        ({"head": "b.example:8080 1.2.3.4 - -"}, {"url": "https://b.example:8080/"}),
         ({"head": "b.example 1.2.3.4 - Mai Anh"}, {"ip_address": "1.2.3.4"}),
         ({"head": "_ 1.2.3.4 - -"}, {"url": "https://shop.example/", "ip_address": "1.2.3.4"}),
     ],
@@ -98,3 +100,51 @@ def test_a_log_of_days_that_the_tracker_counted_stops_and_names_until(load, clie
     assert UserAction.objects.count() == 1
     assert "Added: 1 actions" in load("access-log", log, "--until", "2025-10-04")
     assert "Added: 1 actions" in load("access-log", log_line("/b", 5), "--site", "other.example")
+
+
+def test_a_view_is_known_by_its_whole_line_without_the_space_around_it(load):
+    line = f"web-1  | {log_line()}".strip()
+    load("access-log", f" {line} \r\n")
+    known = bytes(Fingerprints.objects.get().hashes)
+    assert known == xxh3_64_intdigest(line.encode()).to_bytes(8, "little")
+
+
+MANY_SITES = "".join(
+    log_line(f"/{number}", head=f"{host} 203.0.113.{number} - -")
+    for number, host in enumerate(["a.example", "www.a.example:443", "b.example", "198.51.100.1"])
+)
+
+
+@pytest.mark.parametrize("names_the_site", [False, True])
+def test_the_hosts_of_one_log_can_be_imported_one_after_the_other(load, names_the_site):
+    for host, added in [("A.example", 2), ("b.example", 1), ("a.example", 0)]:
+        site = ["--site", host] if names_the_site else []
+        assert f"Added: {added} actions" in load(
+            "access-log", MANY_SITES, "--only-host", host, *site
+        )
+    assert [url[8:] for url in stored(UserAction, "url")] == [
+        "a.example/0",
+        "www.a.example/1",
+        "b.example/2",
+    ]
+
+
+def test_a_host_that_the_log_lacks_is_answered_with_those_it_has(load):
+    with pytest.raises(CommandError, match=r"hosts include a\.example, b\.example\..*--only-host"):
+        load("access-log", MANY_SITES, "--only-host", "c.example")
+
+
+def test_a_line_with_no_site_far_down_stops_the_import_before_it_writes(
+    load, settings, monkeypatch
+):
+    monkeypatch.setattr("sources.importing.files.BLOCK", 200)
+    settings.DAYTALLY_DOMAINS = []
+    with pytest.raises(CommandError, match="--site"):
+        load("access-log", MANY_SITES)
+    assert not UserAction.objects.exists()
+
+
+@pytest.mark.parametrize("content", ["", "\n\n", "#Version: 1.0\n"])
+def test_a_log_with_no_request_is_called_empty(load, content):
+    with pytest.raises(CommandError, match="empty"):
+        load("access-log", content)

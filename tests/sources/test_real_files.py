@@ -25,7 +25,8 @@ def test_a_real_access_log_gives_its_known_figures():
     assert "line 8899" in command("import_history", "access-log", log, "--site", "semicomplete.com")
     count_all()
     found = figures()
-    known = {17: (680, 231, 146), 18: (1245, 417, 252), 19: (995, 494, 288), 20: (850, 353, 240)}
+    # Feeds are 901 of the lines with a page's path, and are not among these.
+    known = {17: (532, 230, 145), 18: (915, 419, 254), 19: (787, 494, 287), 20: (646, 351, 239)}
     for day, (lines, people, addresses) in known.items():
         views = found[f"2015-05-{day} / page_view / ALL"]
         assert views + found[f"2015-05-{day} / device_type / BOT"] == lines

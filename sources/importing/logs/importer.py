@@ -1,0 +1,181 @@
+"""Access logs, whose page views become user actions."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import timedelta
+
+import polars as pl
+
+from sources import conf
+from sources.hosts import bare_host
+from sources.importing.fingerprints import KnownRows
+from sources.importing.history import RowImporter
+from sources.importing.importer import Batch, business_day
+from sources.importing.logs.layouts import Layout
+from sources.importing.logs.lines import LineReader, unescaped
+from sources.importing.logs.survey import FORMAT_CURE, Survey
+from sources.importing.problems import CannotImport
+from sources.importing.times import UTC_TIME
+from sources.models import TrackedDay
+
+SAMPLE = 5_000  # page views of each layout
+# A layout with less of the file than this is stray lines, which neither stop it nor are told of.
+STRAY_SHARE = 0.01
+VIEWS, REJECTED = range(2)
+NO_ROWS = pl.DataFrame(
+    schema={"hash": pl.UInt64, "time": UTC_TIME, "url": pl.String, "referrer": pl.String}
+)
+
+
+def _drawn(sample: pl.DataFrame | None, views: pl.DataFrame) -> pl.DataFrame:
+    """The views with the lowest hashes so far: a fair draw, and the same one every time."""
+    if sample is not None and sample.height == SAMPLE:
+        views = views.filter(pl.col("hash") < sample["hash"].max())
+    # A copy, since a single string would keep its whole block in memory.
+    views = pl.DataFrame.deserialize(views.serialize())
+    return (views if sample is None else pl.concat([sample, views])).bottom_k(SAMPLE, by="hash")
+
+
+class AccessLogImporter(RowImporter):
+    """Reads the file once. Its page views wait on disk until their layouts are decided."""
+
+    def prepare(self) -> None:
+        self.store_in("actions")
+        own = conf.domains()
+        site = self.options.site or (own[0] if len(own) == 1 else "")
+        self._site = site.split("//")[-1].partition("/")[0].lower()
+        self._only_host = bare_host(self.options.only_host)
+        for option, host in {"site": site, "only_host": self.options.only_host}.items():
+            if host and not bare_host(host):
+                cure = f"Give --{option.replace('_', '-')} a name like example.com."
+                raise CannotImport(f"{host!r} is no host.", option, cure)
+        self.reading["site"] = bare_host(site)
+        self._spool = self.new_spool()
+        self._passed_over = 0
+        self._layouts: dict[str, Layout] = {}
+        self._decide(*self._read(), sites={*map(bare_host, [site, *own]), self._only_host} - {""})
+        self._check_hosts()
+        self._refuse_tracked_days()
+
+    def _read(self) -> tuple[dict[str, pl.DataFrame], Counter[str]]:
+        """Returns a sample and the number of the page views of each layout."""
+        reader = LineReader(self.options)
+        samples: dict[str, pl.DataFrame] = {}
+        counts: Counter[str] = Counter()
+        first_reject = None
+        for batch in reader.read(self.source.blocks("Reading", errors="replace")):
+            self._passed_over += batch.passed_over
+            if batch.rejected.height:
+                first_reject = first_reject or batch.rejected.row(0)
+                self._spool.add(batch.rejected, REJECTED)
+            if batch.rows.height:
+                self._spool.add(batch.rows, VIEWS)
+                for (key,), views in batch.rows.group_by("layout", maintain_order=True):
+                    counts[key] += views.height
+                    samples[key] = _drawn(samples.get(key), views)
+        if not counts and not self._passed_over and not first_reject:
+            raise CannotImport("The file is empty.")
+        if not counts and first_reject and not self._passed_over:
+            line, reason, _ = first_reject
+            cause = f"This is no access log that can be read. Line {line}: {reason}."
+            raise CannotImport(cause, "log_format", f"{FORMAT_CURE}.")
+        self._lines = reader.next_line
+        if not counts:
+            self.notes.append("No line is a page view.")
+        if reader.used_zone:
+            self.reading["time_zone"] = self.options.zone
+            self.notes.append(f"Times with no offset are read in {self.options.zone}.")
+        return samples, counts
+
+    def _decide(
+        self, samples: dict[str, pl.DataFrame], counts: Counter[str], sites: set[str]
+    ) -> None:
+        for key, views in counts.most_common():
+            survey = Survey(key, samples[key].sort("hash"), sites)
+            self._layouts[key] = survey.layout
+            if views < STRAY_SHARE * counts.total():
+                continue
+            if survey.doubts:
+                raise survey.doubts[0]
+            part = f", for {views:,} of the page views" if len(counts) > 1 else ""
+            self.notes.append(f"Format: {survey.layout.name}{part}. {survey.layout}")
+            self.notes.extend(survey.warnings)
+
+    def batches(self) -> Iterator[Batch]:
+        yield from self._actions("Importing")
+        for rejected in self._spool.frames(REJECTED):
+            yield Batch(NO_ROWS, rejected)
+        yield Batch(NO_ROWS, passed_over=self._passed_over)
+
+    def _views(self, step: str) -> Iterator[pl.DataFrame]:
+        for frame in self._spool.frames(VIEWS):
+            self.source.progress(step, frame["line"][-1] / self._lines)
+            parts = frame.partition_by("layout", as_dict=True).items()
+            views = pl.concat(self._layouts[key].read(part) for (key,), part in parts)
+            site = pl.lit(self._site or None, pl.String)
+            if self._only_host:  # a line that could name its host and does not is nobody's
+                site = pl.when(~pl.col("has_host_field")).then(site)
+            yield views.sort("line").with_columns(pl.col("host").fill_null(site))
+
+    def _actions(self, step: str) -> Iterator[Batch]:
+        for views in self._views(step):
+            rows = views
+            if self._only_host:
+                hosts = views["host"].drop_nulls().unique()
+                wanted = [host for host in hosts if bare_host(host) == self._only_host]
+                rows = views.filter(pl.col("host").is_in(wanted))
+            batch = self.in_period(Batch(rows, passed_over=views.height - rows.height))
+            texts = (unescaped(batch.rows[name]) for name in ("target", "referrer", "user_agent"))
+            batch.rows = batch.rows.with_columns(texts).with_columns(
+                issue_date="time",
+                action_type=pl.lit("PAGE_VIEW"),
+                url="https://" + pl.col("host") + pl.col("target"),
+            )
+            yield batch
+
+    def _check_hosts(self) -> None:
+        if self._only_host:
+            self._check_only_host()
+        elif not self._site and any(
+            batch.rows["host"].has_nulls() for batch in self._actions("Checking")
+        ):
+            raise CannotImport(
+                "The log does not name the site of all its page views.",
+                "site",
+                "Add --site, as in --site example.com.",
+            )
+
+    def _check_only_host(self) -> None:
+        if all(layout.host is not None for layout in self._layouts.values()):
+            self.reading["site"] = ""  # it means nothing here, and may differ for the next host
+        seen: set[str] = set()
+        for views in self._views("Checking"):
+            hosts = set(map(bare_host, views["host"].drop_nulls().unique()))
+            if self._only_host in hosts:
+                self.notes.append(f"Hosts other than {self._only_host} are passed over.")
+                return
+            seen = set(sorted(seen | hosts)[:10])
+        named = f"Its hosts include {', '.join(sorted(seen))}." if seen else "It names no hosts."
+        raise CannotImport(
+            f"The log has no page view of {self._only_host}. {named}",
+            "only_host",
+            "Give --only-host one that it has, or leave that option out.",
+        )
+
+    def _refuse_tracked_days(self) -> None:
+        tracked = set(TrackedDay.objects.values_list("host", "day"))
+        if not tracked:
+            return
+        known, doubled = KnownRows("actions"), set()
+        for batch in self._actions("Checking"):
+            covered = known.new_among(batch.rows).select("host", business_day()).unique()
+            doubled |= {day for host, day in covered.rows() if (bare_host(host), day) in tracked}
+        if doubled:
+            first, last = min(doubled), max(doubled)
+            raise CannotImport(
+                f"The tracker or the middleware already recorded this site's page views from "
+                f"{first} to {last}, and the log would count them again.",
+                "until",
+                f"Add --until {first - timedelta(days=1)} to import the days before, or --since "
+                f"{last + timedelta(days=1)} for the days after.",
+            )
