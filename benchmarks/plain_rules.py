@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from appenders.normalize.agent import parse_agent
+from appenders.normalize.agent import bot_and_app, parse_agent
 from appenders.normalize.bots import is_bot
 from appenders.normalize.codes import code, valid_ids
 from appenders.normalize.known_sources import known_sources
@@ -20,9 +20,15 @@ def _rules() -> TrafficRules:
     return TrafficRules([], known_sources(None))
 
 
-def _traffic(page: Page, referrer: str | None) -> Traffic:
-    tags = page.has_click_id, page.utm_source, page.utm_medium
-    return _rules().classify(page.host, referrer_host(referrer), *tags)
+def _traffic(page: Page, referrer: str | None, app: str | None) -> Traffic:
+    tags = page.click_id, page.is_tagged, page.utm_source, page.utm_medium
+    return _rules().classify(page.host, referrer_host(referrer), *tags, app)
+
+
+def _is_spam(row: Any, kind: str | None) -> bool:
+    host = referrer_host(row.referrer) if kind == "PAGE_VIEW" else None
+    is_listed = host is not None and known_sources(None).is_spammer(host)
+    return is_listed and not _rules().is_own(parse_page(row.url).host, host)
 
 
 def _action(row: Any, kind: str | None, item: tuple[str, int] | None) -> Iterator[Addition]:
@@ -38,7 +44,7 @@ def _action(row: Any, kind: str | None, item: tuple[str, int] | None) -> Iterato
 
 def user_action(row: Any) -> Iterator[Addition]:
     kind, agent = code(row.action_type), parse_agent(row.user_agent)
-    if agent.is_bot:
+    if agent.is_bot or _is_spam(row, kind):
         yield None, "device_type", "BOT" if kind == "PAGE_VIEW" else None, 1, 0
         return
     yield from _action(row, kind, None)
@@ -46,16 +52,20 @@ def user_action(row: Any) -> Iterator[Addition]:
         page = parse_page(row.url)
         names = [*agent._fields[1:], "traffic_channel", "traffic_source", "referrer_host"]
         names += ["domain_name", "page_path", "utm_campaign"]
-        types = [*agent[1:], *_traffic(page, row.referrer), page.host, page.path, page.utm_campaign]
+        traffic = _traffic(page, row.referrer, agent.in_app_browser)
+        types = [*agent[1:], *traffic, page.host, page.path, page.utm_campaign]
         yield from ((None, name, each, 1, 0) for name, each in zip(names, types, strict=True))
 
 
 def item_action(row: Any) -> Iterator[Addition]:
-    if row.item_id and not is_bot(row.user_agent):
-        kind, item = code(row.action_type), (row.item_type.strip().lower(), row.item_id)
+    if not row.item_id:
+        return
+    kind, (is_robot, app) = code(row.action_type), bot_and_app(row.user_agent)
+    if not is_robot and not _is_spam(row, kind):
+        item = row.item_type.strip().lower(), row.item_id
         yield from _action(row, kind, item)
         if kind == "PAGE_VIEW":
-            yield item, "traffic", _traffic(parse_page(row.url), row.referrer).channel, 1, 0
+            yield item, "traffic", _traffic(parse_page(row.url), row.referrer, app).channel, 1, 0
 
 
 def term_view(row: Any) -> Iterator[Addition]:

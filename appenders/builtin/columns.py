@@ -3,6 +3,7 @@
 import polars as pl
 
 from appenders import conf, map_distinct
+from appenders.builtin.actions import IS_PAGE_VIEW
 from appenders.normalize.bots import is_bot
 from appenders.normalize.codes import code
 from appenders.normalize.known_sources import known_sources
@@ -30,24 +31,50 @@ def people(rows: pl.DataFrame) -> pl.DataFrame:
     return map_distinct(rows, ["user_agent"], is_bot, is_bot=pl.Boolean).filter(~pl.col("is_bot"))
 
 
+def with_referring_host(actions: pl.DataFrame) -> pl.DataFrame:
+    """Adds it to people's page views, and turns those that a referrer spammer sent into bots'."""
+    referrer = pl.when(IS_PAGE_VIEW, ~pl.col("is_bot")).then("referrer")
+    actions = map_distinct(
+        actions.with_columns(referrer), ["referrer"], referrer_host, referring_host=pl.String
+    )
+    is_spammer = known_sources(conf.sources_file()).is_spammer
+    if not (listed := list(filter(is_spammer, actions["referring_host"].drop_nulls().unique()))):
+        return actions
+    rules = _traffic_rules()
+    suspects = map_distinct(
+        actions.filter(pl.col("referring_host").is_in(listed)),
+        ["url", "referring_host"],
+        lambda url, referrer: rules.is_own(parse_page(url).host, referrer),
+        is_own=pl.Boolean,
+    )
+    spam = suspects.filter(~pl.col("is_own"))["id"].implode()
+    return actions.with_columns(pl.col("is_bot") | pl.col("id").is_in(spam))
+
+
 def with_page_and_traffic(views: pl.DataFrame) -> pl.DataFrame:
+    """The views need `referring_host` and `in_app_browser`."""
     views = map_distinct(
         views,
         ["url"],
         parse_page,
         domain_name=pl.String,
         page_path=pl.String,
-        has_click_id=pl.Boolean,
+        click_id=pl.String,
+        is_tagged=pl.Boolean,
         utm_source=pl.String,
         utm_medium=pl.String,
         utm_campaign=pl.String,
     )
-    views = map_distinct(views, ["referrer"], referrer_host, referrer=pl.String)
+    tags = ["click_id", "is_tagged", "utm_source", "utm_medium"]
     return map_distinct(
         views,
-        ["domain_name", "referrer", "has_click_id", "utm_source", "utm_medium"],
-        TrafficRules(conf.domains(), known_sources(conf.sources_file())).classify,
+        ["domain_name", "referring_host", *tags, "in_app_browser"],
+        _traffic_rules().classify,
         traffic_channel=pl.String,
         traffic_source=pl.String,
         referrer_host=pl.String,
     )
+
+
+def _traffic_rules() -> TrafficRules:
+    return TrafficRules(conf.domains(), known_sources(conf.sources_file()))

@@ -13,6 +13,7 @@ from sources.models import PostView
 class TermViewAppender(FrameAppender):
     name = "term_view"
     model = PostView
+    rules_version = 2
     columns = ["term_ids", "user_agent"]
     statistics = [Statistic("post_view", _("Post views"), cap=None, scopes=(Scope.ITEM,))]
 

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from appenders import FrameAppender, Increments, Scope, Statistic, conf, map_distinct, register
 from appenders.builtin.actions import IS_PAGE_VIEW, action_statistics, add_action_statistics
-from appenders.builtin.columns import with_codes, with_page_and_traffic
+from appenders.builtin.columns import with_codes, with_page_and_traffic, with_referring_host
 from appenders.normalize.agent import parse_agent
 from appenders.normalize.ip import canonical_ip
 from appenders.normalize.known_sources import known_sources
@@ -39,6 +39,7 @@ BREAKDOWNS = [
 class UserActionAppender(FrameAppender):
     name = "user_action"
     model = UserAction
+    rules_version = 2
     columns = [
         *("action_type", "user_id", "ip_address", "user_agent"),
         *("url", "referrer", "action_time", "scroll_depth"),
@@ -50,7 +51,7 @@ class UserActionAppender(FrameAppender):
     ]
 
     def normalize(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return map_distinct(
+        actions = map_distinct(
             with_codes(rows, "action_type"),
             ["user_agent"],
             parse_agent,
@@ -61,6 +62,7 @@ class UserActionAppender(FrameAppender):
             browser_version=pl.String,
             in_app_browser=pl.String,
         )
+        return with_referring_host(actions)
 
     def rejections(self) -> dict[str, pl.Expr]:
         return {"The action_type is empty.": pl.col("action_type").is_null()}

@@ -72,6 +72,16 @@ def parse_agent(text: str | None) -> Agent:
     return _parse(trimmed(text))
 
 
+def bot_and_app(text: str | None) -> tuple[bool, str | None]:
+    """Whether it is a bot, and the named app that it is in. Far quicker than `parse_agent`."""
+    return is_bot(text), _app(trimmed(text))
+
+
+@lru_cache(REMEMBERED_AGENTS)
+def _app(text: str) -> str | None:
+    return next((_APP_MARKS[mark] for mark in filter(text.__contains__, _APP_MARKS)), None)
+
+
 @lru_cache(REMEMBERED_AGENTS)
 def _parse(text: str) -> Agent:
     if not text or is_bot(text):
@@ -79,7 +89,7 @@ def _parse(text: str) -> Agent:
     browser, system = _families(without_phone_name(text))
     os_name = _os_name(system.family if system else "Other")
     known = {"device_type": _device_type(text.lower(), os_name), "os_name": os_name}
-    app = next((_APP_MARKS[mark] for mark in filter(text.__contains__, _APP_MARKS)), None)
+    app = _app(text)
     if app or (browser and browser.family in _WEB_VIEWS):
         return Agent(False, **known, browser_name="WEBVIEW", in_app_browser=app or "OTHER")
     if browser is None:

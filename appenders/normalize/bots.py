@@ -13,6 +13,11 @@ _PHONE_NAME = re.compile(
     r"(?!Mobile;|Tablet;|[^;)]*(?:compatible|(?<!Build)/\d))[^;)]+"
 )
 _APP_DETAILS = re.compile(r"\[FB[^\]]*\]|Instagram \d[^(]*\(.*")
+# Cookie-consent scanners drive a real browser, and add no more than their maker's name to it.
+_CONSENT_SCANNERS = [
+    *("cookie", "consent", "onetrust", "usercentrics", "trustarc", "termly", "osano", "didomi"),
+    *("iubenda", "complianz", "axeptio", "secureprivacy", "sourcepoint", "ccm19", "securiti"),
+]
 
 
 def without_phone_name(agent: str) -> str:
@@ -51,4 +56,4 @@ def _signs() -> tuple[list[str], Any, list[Any]]:
     words = [sign for sign in signs if re.fullmatch(r"[\w /;-]+", sign)]
     openings = [sign for sign in signs if sign.startswith("^")]
     others = [regex.compile(sign) for sign in signs if sign not in words + openings]
-    return words, regex.compile("|".join(openings)), others
+    return words + _CONSENT_SCANNERS, regex.compile("|".join(openings)), others

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from appenders.normalize.known_sources import GATEWAY, KnownSources
+from appenders.normalize.known_sources import KnownSources, Source
 from appenders.normalize.url import referrer_host, site_of
+from sources.addresses import AD_CLICK_IDS, FACEBOOK_CLICK_ID
 
 DIRECT = "DIRECT"
-_PAID_MEDIA = {"cpc", "ppc", "cpm", "display"}
-_MAIL_MEDIA = {"email", "e-mail", "newsletter"}
+REFERRAL = "REFERRAL"
+_PAID_MEDIA = {"cpc", "ppc", "cpm", "cpv", "display", "banner", "retargeting", "ad", "ads"}
+_MAIL_TAGS = {"email", "e-mail", "e_mail", "newsletter"}
+_MEDIUM_CHANNELS = {"social": "SOCIAL", "organic": "SEARCH"}
 
 
 class Traffic(NamedTuple):
@@ -18,6 +21,8 @@ class Traffic(NamedTuple):
 
 
 class TrafficRules:
+    """`host` and `referrer` are the hosts of a page and of its referrer."""
+
     def __init__(self, own_domains: Iterable[str], known: KnownSources) -> None:
         hosts = (referrer_host(d if "://" in d else f"https://{d.strip()}") for d in own_domains)
         self._own_sites = {site_of(host.lstrip("*.")) for host in hosts if host}
@@ -27,29 +32,48 @@ class TrafficRules:
         self,
         host: str | None,
         referrer: str | None,
-        has_click_id: bool,
-        utm_source: str | None,
-        utm_medium: str | None,
+        click_id: str | None = None,
+        is_tagged: bool = False,
+        utm_source: str | None = None,
+        utm_medium: str | None = None,
+        app: str | None = None,
     ) -> Traffic:
-        """`host` and `referrer` are the hosts of the page and of its referrer."""
         referring = self._known.of_host(referrer) if referrer else None
-        if referrer and (self._is_own(referrer, host) or (referring and referring.kind == GATEWAY)):
+        if referrer and (self.is_own(host, referrer) or (referring and referring.sends_back)):
             return Traffic("INTERNAL", None, None)
-        tagged = self._known.of_tag(utm_source) if utm_source else None
+        origin, known = self._origin(referrer, referring, click_id, utm_source, app)
         medium = utm_medium or ""
-        if has_click_id or medium in _PAID_MEDIA or medium.startswith("paid"):
+        if click_id in AD_CLICK_IDS or medium in _PAID_MEDIA or medium.startswith("paid"):
             channel = "PAID"
-        elif medium in _MAIL_MEDIA:
+        elif medium in _MAIL_TAGS or utm_source in _MAIL_TAGS:
             channel = "EMAIL"
-        elif known := tagged or referring:
-            channel = known.kind
+        elif source := known or referring:
+            channel = source.kind
         else:
-            channel = "REFERRAL" if referrer or utm_source else DIRECT
-        source = (
-            tagged.name if tagged else utm_source or (referring.name if referring else referrer)
-        )
-        return Traffic(channel, source or DIRECT, referrer)
+            channel = _MEDIUM_CHANNELS.get(medium) or (REFERRAL if origin or is_tagged else DIRECT)
+        return Traffic(channel, known.name if known else origin or DIRECT, referrer)
 
-    def _is_own(self, referrer: str, host: str | None) -> bool:
+    def is_own(self, host: str | None, referrer: str) -> bool:
         site = site_of(referrer)
         return site in self._own_sites or (host is not None and site == site_of(host))
+
+    def _origin(
+        self,
+        referrer: str | None,
+        referring: Source | None,
+        click_id: str | None,
+        utm_source: str | None,
+        app: str | None,
+    ) -> tuple[str | None, Source | None]:
+        """The first sign of where the view came from, and the known source that it names."""
+        if utm_source:
+            return utm_source, self._known.of_tag(utm_source)
+        if network := AD_CLICK_IDS.get(click_id or ""):
+            return network, self._known.named(network)
+        if referrer:
+            return referrer, referring
+        if app and (source := self._known.named(app)):
+            return app, source
+        if click_id == FACEBOOK_CLICK_ID:
+            return click_id, self._known.named("Facebook")
+        return None, None

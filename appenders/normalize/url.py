@@ -1,68 +1,72 @@
-"""Hosts, paths and campaign tags. `urlsplit` is not used: it raises on URLs that still count."""
+"""What a URL counts as: its host, its path and its tags."""
 
 import re
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
-from urllib.parse import unquote, unquote_plus, urlencode
+from urllib.parse import unquote
 
-_URL = re.compile(r"\s*(?:[A-Za-z][A-Za-z0-9+.-]*://([^/?#]*)|(?=/))([^?#]*)(?:\?([^#]*))?")
+from appenders.normalize.tags import Tags, anonymous_query, parse_tags
+from sources.addresses import LONGEST_AUTHORITY, URL, without_login
+
+MASKED_ADDRESS = "[email]"
 _AUTHORITY = re.compile(r"(?:.*@)?(?:\[([0-9a-f:.]+)\]|([^\[\]:@]*))(?::[^\[\]@]*)?", re.DOTALL)
-_LONGEST_AUTHORITY = 1_000
-_CLICK_IDS = {"gclid", "gbraid", "wbraid", "msclkid"}
-_CAMPAIGN_TAGS = ("utm_source", "utm_medium", "utm_campaign")
-_TAGS = {*_CAMPAIGN_TAGS, *_CLICK_IDS}
-_NO_TAGS = (False, None, None, None)
+# Also one that was encoded twice. `logo@2x.png` and `react@18.2.0` are none.
+_MAIL_ADDRESS = re.compile(
+    r"(?<![\w.%+'-])[\w.%+'-]+(?:@|%40)(?!\dx\.)(?:[\w-]+\.)+(?:xn--[\w-]+|[^\W\d_]{2,})"
+)
+_NO_TAGS = Tags()
 
 
 class Page(NamedTuple):
     host: str | None = None
     path: str | None = None
-    has_click_id: bool = False
+    click_id: str | None = None
+    is_tagged: bool = False
     utm_source: str | None = None
     utm_medium: str | None = None
     utm_campaign: str | None = None
 
 
 def parse_page(url: str | None) -> Page:
-    if not (found := _URL.match(url.rstrip() if url else "")):
+    if not (found := URL.match(url.rstrip() if url else "")):
         return Page()
     authority, path, query = found.groups()
     host = host_in(authority) if authority else ""
     if host is None:
         return Page()
-    return Page(host or None, unquote(path) or "/", *(_tags(query) if query else _NO_TAGS))
+    path = unquote(path) or "/"
+    if "@" in path or "%40" in path:
+        path = _MAIL_ADDRESS.sub(MASKED_ADDRESS, path)
+    return Page(host or None, path, *(parse_tags(query) if query else _NO_TAGS))
 
 
 def referrer_host(url: str | None) -> str | None:
-    found = _URL.match(url or "")
+    found = URL.match(url or "")
     return (host_in(found[1]) or None) if found and found[1] else None
 
 
 def counted_part_of_url(url: str | None) -> str | None:
     """A URL that counts the same, with no login, click id, fragment or other parameter."""
-    page = parse_page(url)
-    if page.path is None or not (found := _URL.match((url or "").rstrip())):
+    if parse_page(url).path is None or not (found := URL.match((url or "").rstrip())):
         return None
-    tags = {name: getattr(page, name) for name in _CAMPAIGN_TAGS}
-    tags["gclid"] = page.has_click_id and "erased"
-    query = urlencode({name: value for name, value in tags.items() if value})
+    query = anonymous_query(parse_tags(found[3] or ""))
     address = _site_part(found) + found[2]
     return f"{address}?{query}" if query or address != address.rstrip() else address
 
 
 def counted_part_of_referrer(url: str | None) -> str | None:
-    found = _URL.match(url or "")
+    found = URL.match(url or "")
     return f"{_site_part(found)}/" if found and referrer_host(url) else None
 
 
 def _site_part(url: re.Match[str]) -> str:
-    return "" if url[1] is None else url.string[: url.start(1)] + url[1].rpartition("@")[2]
+    return "" if url[1] is None else url.string[: url.start(1)] + without_login(url[1])
 
 
 def host_in(authority: str) -> str | None:
     """The host of `user@WWW.Host.:80`, or None if that is broken."""
-    return _host_in(authority) if len(authority) <= _LONGEST_AUTHORITY else None
+    return _host_in(authority) if len(authority) <= LONGEST_AUTHORITY else None
 
 
 @lru_cache(50_000)
@@ -87,17 +91,6 @@ def _unicode_label(label: str) -> str:
             # Encoding it again refuses the lone surrogates that punycode can spell.
             return label[4:].encode().decode("punycode").lower().encode().decode() or label
     return label
-
-
-def _tags(query: str) -> tuple[bool, str | None, str | None, str | None]:
-    tags: dict[str, str] = {}
-    for parameter in query.split("&"):
-        name, _, value = parameter.partition("=")
-        name = unquote_plus(name).strip().lower()
-        if name in _TAGS and (value := unquote_plus(value).strip().lower()):
-            tags.setdefault(name, value)
-    has_click_id = not _CLICK_IDS.isdisjoint(tags)
-    return has_click_id, tags.get("utm_source"), tags.get("utm_medium"), tags.get("utm_campaign")
 
 
 @cache

@@ -15,7 +15,11 @@ REFERRERS = {
     "https://www.bing.com/": ["SEARCH", "Bing", "bing.com"],
     "https://example.com/a": ["INTERNAL", None, None],
     "https://blog.example.org/": ["REFERRAL", "blog.example.org", "blog.example.org"],
+    "https://accounts.google.com/": ["INTERNAL", None, None],
+    "https://semalt.com/": None,
 }
+# A query's channel and source, and whether they give way to a referrer's.
+QUERIES = {"?msclkid=1": ("PAID", "Bing", False), "?fbclid=1": ("SOCIAL", "Facebook", True)}
 BREAKDOWNS = (
     "device_type os_name browser_name browser_version traffic_channel traffic_source referrer_host"
 )
@@ -52,7 +56,7 @@ class Recount:
             kind, agent = row["action_type"], AGENTS[row["user_agent"]]
             if not kind:
                 self.dead_letters += 1
-            elif not agent:
+            elif not agent or (kind == "PAGE_VIEW" and not REFERRERS[row["referrer"]]):
                 self.add(row, (), "device_type", "BOT" if kind == "PAGE_VIEW" else None)
             else:
                 self.action(row, (), kind)
@@ -77,10 +81,12 @@ class Recount:
             self.add(row, item, "page_view", "ALL")
             types = AGENTS[row["user_agent"]] + REFERRERS[row["referrer"]]
             site = dict(zip(BREAKDOWNS.split(), types, strict=True))
-            site |= {
-                "domain_name": "example.com",
-                "page_path": row["url"].removeprefix("https://example.com"),
-            }
+            path, mark, query = row["url"].removeprefix("https://example.com").partition("?")
+            site |= {"domain_name": "example.com", "page_path": path}
+            if query and site["traffic_channel"] != "INTERNAL":
+                channel, source, gives_way = QUERIES[mark + query]
+                if not (gives_way and row["referrer"]):
+                    site |= {"traffic_channel": channel, "traffic_source": source}
             for name, record_type in (
                 {"traffic": site["traffic_channel"]} if item else site
             ).items():

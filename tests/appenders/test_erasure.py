@@ -51,7 +51,7 @@ def test_queries_and_logins_go_from_the_erased_rows_alone():
     command("erase", "--user", 5)
     assert list(UserAction.objects.order_by("id").values("url", "referrer")) == [
         {
-            "url": "https://shop.example/reset?utm_campaign=fall+sale&gclid=erased",
+            "url": "https://shop.example/reset?utm_campaign=fall+sale&msclkid=erased",
             "referrer": "https://mail.example.org/",
         },
         links,
@@ -60,6 +60,7 @@ def test_queries_and_logins_go_from_the_erased_rows_alone():
 
 
 _PIECES = [*"/?#&=@:[]. +%", "https://", "www.", "É", "%20", "%26", "utm_source=", "gclid=", "a"]
+_PIECES += ["?ttclid=a", "&fbclid=a", "&utm_term=a", "?pk_campaign=a", "&mtm_source=a", "a@b.cc"]
 
 
 @settings(max_examples=1000)

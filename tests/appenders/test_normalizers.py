@@ -115,12 +115,12 @@ def test_a_url_has_its_host_and_path(url, host, path):
 
 def test_the_first_parameter_that_is_not_empty_wins():
     page = parse_page("/?utm_source=+&UTM_Source=A+b&utm_source=c&gclid=#utm_campaign=d")
-    assert page[2:] == (False, "a b", None, None)
+    assert page[2:] == (None, True, "a b", None, None)
 
 
 def classify(host, referrer, utm_source=None, users_file=None):
     rules = TrafficRules(["https://www.Own.example:8000/"], known_sources(users_file))
-    return rules.classify(host, referrer, False, utm_source, None)
+    return rules.classify(host, referrer, utm_source=utm_source)
 
 
 @pytest.mark.parametrize(
@@ -152,4 +152,32 @@ def test_users_can_add_known_sources(tmp_path):
         "Forum",
     )
     with pytest.raises(Refusal, match="socail is none of"):
+        known_sources(str(tmp_path / "bad.toml"))
+
+
+@pytest.mark.parametrize("name", ["OneTrust", "CookieHubVerify", "Usercentrics", "CookieFirst"])
+def test_a_consent_scanner_is_a_bot(name):
+    assert is_bot(f"Mozilla/5.0 (X11; Linux x86_64) {CHROME} Safari/537.36 {name}")
+
+
+@pytest.mark.parametrize(
+    ("path", "counted"),
+    [
+        ("/leave/ann.o'neil+x@mail.example.co.uk/now", "/leave/[email]/now"),
+        ("/a/ann%40example.org,bảo@example.vn", "/a/[email],[email]"),
+        ("/to=ann%2540example.org", "/to=[email]"),
+        ("/@ann/logo@2x.png", "/@ann/logo@2x.png"),
+        ("/npm/react@18.2.0/@10.77,106.70", "/npm/react@18.2.0/@10.77,106.70"),
+    ],
+)
+def test_mail_addresses_in_a_path_are_masked(path, counted):
+    assert parse_page(path).path == counted
+
+
+def test_users_can_add_short_names_and_overrule_the_spam_list(tmp_path):
+    (tmp_path / "good.toml").write_text('[short_names]\nS = "SM"\n[search]\nS = "semalt.com"')
+    (tmp_path / "bad.toml").write_text('[short_names]\nNobody = ["nb"]')
+    known = known_sources(str(tmp_path / "good.toml"))
+    assert (known.of_tag("sm").name, known.is_spammer("semalt.com")) == ("S", False)
+    with pytest.raises(Refusal, match="nobody has short names"):
         known_sources(str(tmp_path / "bad.toml"))

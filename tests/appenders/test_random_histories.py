@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from appenders.models import DeadLetter
 from appenders.scheduler import tick
-from tests.appenders.naive import AGENTS, REFERRERS, Recount
+from tests.appenders.naive import AGENTS, QUERIES, REFERRERS, Recount
 from tests.counting import all_time, command, figures, insert, sums_of_days
 
 START = datetime(2026, 10, 30, 17, tzinfo=UTC)
@@ -22,7 +22,7 @@ COLUMNS = {
         "user_id": [None, 0, 1, 2],
         "ip_address": [None, "203.0.113.1", "2001:db8::1"],
         "user_agent": list(AGENTS),
-        "url": ["https://example.com/", "https://example.com/é"],
+        "url": [f"https://example.com/{end}" for end in ["", "é", *QUERIES]],
         "referrer": list(REFERRERS),
         "item_type": ["product"],
         "item_id": [None, 1, 2],

@@ -30,6 +30,7 @@ REFERRERS = {
     "https://www.google.com/": ("SEARCH", "Google", "google.com"),
     "https://news.example.org/today": ("REFERRAL", "news.example.org", "news.example.org"),
     "https://shop.example/": ("INTERNAL", None, None),
+    "https://semalt.com/": None,
 }
 SITE = ("", 0)
 VALUE, MONEY = "value", "money"
@@ -102,7 +103,8 @@ def _count_actions(database, figures):
     visitors = defaultdict(set)
     for day, row in _rows(database, "user_action_history"):
         action, agent = row["action_type"], AGENTS[row["user_agent"]]
-        if not action or not agent:
+        is_spam = action == "PAGE_VIEW" and not REFERRERS[row["referrer"]]
+        if not action or not agent or is_spam:
             figures[day, SITE, "device_type", "BOT", VALUE] += action == "PAGE_VIEW"
             continue
         visitors[day, "IP"].add(row["ip_address"])
@@ -123,6 +125,8 @@ def _count_actions(database, figures):
             continue
         path, _, campaign = row["url"].removeprefix("https://shop.example").partition("?")
         traffic = REFERRERS[row["referrer"]]
+        if campaign and not row["referrer"]:
+            traffic = ("REFERRAL", "DIRECT", None)
         types = dict(zip(_AGENT_STATISTICS + _REFERRER_STATISTICS, agent + traffic, strict=True))
         types |= {"domain_name": "shop.example", "page_path": path, PAST_ITS_CAP: campaign and "*"}
         for statistic, record_type in types.items():
