@@ -35,10 +35,11 @@ def parse_page(url: str | None) -> Page:
     host = host_in(authority) if authority else ""
     if host is None:
         return Page()
-    path = unquote(path) or "/"
-    if "@" in path or "%40" in path:
-        path = _MAIL_ADDRESS.sub(MASKED_ADDRESS, path)
-    return Page(host or None, path, *(parse_tags(query) if query else _NO_TAGS))
+    if "%" in path or "@" in path:
+        path = unquote(path)
+        if "@" in path or "%40" in path:
+            path = _MAIL_ADDRESS.sub(MASKED_ADDRESS, path)
+    return Page(host or None, path or "/", *(parse_tags(query) if query else _NO_TAGS))
 
 
 def referrer_host(url: str | None) -> str | None:

@@ -1,3 +1,7 @@
+import io
+
+from django.core.management import call_command
+
 from appenders.models import Checkpoint
 from tests.counting import command, count_all, insert
 from tests.dashboard.known import view
@@ -44,3 +48,20 @@ def test_old_imported_days_are_shown_when_the_last_30_are_empty(db, show):
     page = show(range="")
     assert "the latest days that do" in page.text
     assert (cards(page)["page_views"], cards(page)["orders"]) == ("2", "not tracked")
+
+
+def test_days_of_older_rules_are_labelled_where_they_are_read(db, show, ask):
+    insert("actions", view("2026-09-01"), view("2026-09-02"))
+    count_all()
+    Checkpoint.objects.filter(name="user_action").update(rules_version=1)
+    days = {"range": "", "from": "2026-09-02", "to": "2026-09-05", "compare": "none"}
+    assert "Counted under older rules: 2026-09-02." in show("audience", **days).text
+    assert "2026-09-01..2026-09-02" in show("audience", **days | {"compare": "previous"}).text
+    assert notices(show("audience")) == {}
+
+    assert ask("statistics/page_view?to=2026-09-01").json()["older_rules_days"] == ["2026-09-01"]
+    assert ask("summary").json()["older_rules_days"] == ["2026-09-01", "2026-09-02"]
+    assert "older_rules_days" not in ask("statistics/order_paid").json()
+    rows, warning = io.StringIO(), io.StringIO()
+    call_command("report", "page_view", "--format", "csv", stdout=rows, stderr=warning)
+    assert ["older rules" in each.getvalue() for each in (rows, warning)] == [False, True]
