@@ -56,6 +56,8 @@ def pattern_of(format_string: str) -> str:
         shape = SHAPES.get(FIELD_OF.get(name, ""), WORD_OR_LIST)
         if name == "is_args":
             shape = r"\??"
+        elif after[:1] in (",", ";") and FIELD_OF.get(name) not in ("agent", "status"):
+            shape = f"[^{after[0]}]*"
         elif name != "status":
             shape = ENDS.get(after[:1], shape)
         is_wanted = name in FIELD_OF and name not in names[:index]

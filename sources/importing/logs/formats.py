@@ -75,7 +75,7 @@ TELLTALES = {
     "x_edge_location": CLOUDFRONT,
     "x_host_header": CLOUDFRONT,
     "downstreamstatus": Format("Traefik JSON"),
-    "request_proto": Format("Caddy JSON"),
+    "request_remote_addr": Format("Caddy JSON"),
     "request_remote_ip": Format("Caddy JSON"),
 }
 

@@ -5,6 +5,7 @@ their own to it, so there they must also have as many fields and quotes.
 """
 
 from dataclasses import dataclass
+from math import inf
 from typing import NamedTuple
 
 import polars as pl
@@ -105,6 +106,8 @@ class Layout:
     host: Place | None = None
     agent: Place | None = None
     is_agent_unquoted: bool = False
+    #: Where agents were recorded for only a part of the log, its first and last line.
+    agent_lines: tuple[float, float] = (0, inf)
     referrer: Place | None = None
 
     def read(self, views: pl.DataFrame) -> pl.DataFrame:
@@ -114,6 +117,7 @@ class Layout:
             agents = fields.rest(self.agent)
         else:
             agents = fields.text(self.agent).replace("", "-")
+        is_recorded = views["line"].is_between(*self.agent_lines) | (agents != "-")
         host = pl.lit(fields.value(self.host))
         return views.select(
             *("line", "hash", "time", "target"),
@@ -122,7 +126,7 @@ class Layout:
                 host.str.replace(":(?:80|443)$", "").str.strip_prefix("*.")
             ),
             has_host_field=pl.lit(self.host is not None),
-            user_agent=agents,
+            user_agent=pl.when(is_recorded).then(agents),
             referrer=filled(pl.lit(fields.text(self.referrer))),
         )
 

@@ -1,5 +1,7 @@
 """Working out a layout from what its fields hold, in a sample drawn from the whole file."""
 
+from math import inf
+
 import polars as pl
 
 from sources.importing.logs.addresses import address_in, is_private, is_proxy
@@ -8,6 +10,7 @@ from sources.importing.logs.unnamed import UnnamedFields, distinct
 from sources.importing.problems import CannotImport
 
 FORMAT_CURE = "Give the server's log_format or LogFormat line with --log-format"
+SEVERAL = 5
 GLANCE = 1000  # views that are enough for a warning
 
 
@@ -30,6 +33,7 @@ class Survey:
             self._take_named()
             forwarded = "forwarded"
         self._weigh_forwarded(forwarded)
+        self._find_agent_lines()
         self._warn(sample.head(GLANCE))
 
     def _take_named(self) -> None:
@@ -68,6 +72,26 @@ class Survey:
             self.doubts.append(CannotImport(cause, "log_format", cure))
         elif is_unclear or share >= 0.05:
             self.warnings.append(f"{cause} Here they count as the visitors.")
+
+    def _find_agent_lines(self) -> None:
+        """Several clients in a row with no agent, where that is rare, mean it was not recorded."""
+        layout, lines = self.layout, self._fields.views["line"]
+        with_agent = lines.filter(self._fields.value(layout.agent).is_not_null()).to_list()
+        if len(with_agent) < SEVERAL:
+            return
+        first, last = min(with_agent), max(with_agent)
+        if len(with_agent) < 0.8 * int(lines.is_between(first, last).sum()):
+            return
+        clients = layout.read(self._fields.views)["ip_address"]
+        before, after = (
+            distinct(clients.filter(end)) >= SEVERAL for end in (lines < first, lines > last)
+        )
+        if before or after:
+            layout.agent_lines = (first if before else 0, last if after else inf)
+            self.warnings.append(
+                f"Agents are recorded only from about line {first:,} to {last:,}. Elsewhere bots "
+                "cannot be told, and count as people."
+            )
 
     def _warn(self, sample: pl.DataFrame) -> None:
         layout, warn = self.layout, self.warnings.append

@@ -49,6 +49,8 @@ class UnnamedFields:
         self._peers = fields.client(peer)
         self._doubt_peer()
         layout.host = host = self._host(peer, fields.value(layout.referrer))
+        if host is None and self._is_host_in_request():
+            layout.host = "host"
         self.forwarded = self._forwarded(host)
 
     def _take(self, place: int | None) -> int | None:
@@ -133,6 +135,12 @@ class UnnamedFields:
                 )
         self.doubts += doubts
         return None
+
+    def _is_host_in_request(self) -> bool:
+        """Varnish logs whole URLs. Elsewhere, only those who look for open proxies send them."""
+        hosts = self._fields.value("host")
+        is_proven = self._size >= 10 or _count_under(hosts, self._sites) > 0
+        return is_proven and hosts.count() >= 0.9 * self._size
 
     def _forwarded(self, host: int | None) -> int | None:
         """The field with the most visitors' addresses. A server's own are few, or private."""

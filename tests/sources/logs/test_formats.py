@@ -192,6 +192,13 @@ def test_a_date_of_numbers_needs_its_order(load):
             ),
         ),
         (
+            "$status,$msec,$remote_addr,$host,$request,$http_referer,$http_user_agent",
+            lambda r: (
+                f"200,{r.time.timestamp()},{r.client},{r.host},GET {r.target} HTTP/1.1,"
+                f"{r.referrer},{r.agent}"
+            ),
+        ),
+        (
             "$time_local $remote_addr $host $request $status $http_referer $http_user_agent $took",
             lambda r: (
                 f"{r.stamp[1:-1]} {r.client} {r.host} GET {r.target} HTTP/2.0 200 "

@@ -192,3 +192,11 @@ def test_a_request_without_an_agent_among_others_is_a_bots(load):
     load("access-log", written(caddy, [Request(), Request(agent="-")]))
     load("access-log", log_line() + log_line(tail=' "-" "-"') + log_line(tail=' "-" ""'))
     assert stored(UserAction, "user_agent") == [BROWSER, "-", BROWSER, "-", "-"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_part_of_a_log_that_recorded_no_agents_is_not_all_bots(load, order):
+    lines = [log_line(head=f"{v} - -", tail=' "-" "-"') for v in VISITORS]
+    lines += [*[log_line()] * 5, log_line(tail=' "-" "-"'), log_line()]
+    assert "bots cannot be told" in load("access-log", "".join(lines[::order]))
+    assert stored(UserAction, "user_agent")[::order] == [*[None] * 6, *[BROWSER] * 5, "-", BROWSER]

@@ -150,6 +150,7 @@ WRITERS = {
     "forwarded first": lambda r: f"{r.client}, 10.0.0.1 10.0.0.2 - - {r.combined} {r.host}",
     "forwarded quoted": lambda r: f'"{r.client}" 10.0.0.2 - - {r.combined} "{r.host}"',
     "forwarded in brackets": lambda r: f"10.0.0.2 - [{r.client}] - - {r.combined} {r.host}",
+    "Varnish": lambda r: f"{r.client} - - {r.combined}".replace(" /", f" http://{r.host}/", 1),
     "syslog": lambda r: f"Oct  4 10:00:00 web1 nginx[12]: {vhost(r)}",
     "compose": lambda r: f"web-1  | {caddy(r)}",
     "Kubernetes": lambda r: f"{r.iso} stdout F {vhost(r)}",
