@@ -52,7 +52,11 @@ def test_all_time_reaches_from_the_first_day_and_is_not_compared(show):
 
 def test_channels_leave_out_the_sites_own_pages(show):
     page = show("acquisition")
-    assert rows(page, "traffic_channel") == [("Direct", "3", "75%"), ("Search", "1", "25%")]
+    assert rows(page, "traffic_channel") == [
+        ("Direct", "2", "50%"),
+        ("Referral", "1", "25%"),
+        ("Search", "1", "25%"),
+    ]
     assert cards(page)["arrivals"] == "4"
 
 
@@ -107,7 +111,8 @@ def test_an_item_has_a_page_of_its_own(show):
 
 def test_the_explorer_charts_one_record_type_of_the_site_or_of_an_item(show):
     assert chart(show("explorer", statistic="page_path", type="/"))[:4] == ["0", "2", "0", "0"]
-    assert cards(show("explorer", statistic="traffic", type="DIRECT")) == {"total": "2"}
+    assert cards(show("explorer", statistic="traffic", type="REFERRAL")) == {"total": "1"}
+    assert cards(show("explorer", statistic="traffic", type="REFERRAL", **TEA)) == {"total": "0"}
     assert cards(show("explorer", statistic="traffic", type="DIRECT", **TEA)) == {"total": "1"}
 
 

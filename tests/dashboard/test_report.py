@@ -22,7 +22,7 @@ def test_by_day_includes_both_ends_and_fills_empty_days(known):
 
 
 def test_types_and_items_come_largest_first_over_all_time(known):
-    assert report("traffic_channel", "--by", "type")[0] == {"record_type": "DIRECT", "value": 6}
+    assert report("traffic_channel", "--by", "type")[0] == {"record_type": "DIRECT", "value": 5}
     assert report("page_view", "--by", "item") == [
         {"item_type": "product", "item_id": 101, "value": 2},
         {"item_type": "product", "item_id": 102, "value": 1},
