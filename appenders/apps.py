@@ -14,11 +14,13 @@ class AppendersConfig(AppConfig):
 
     def ready(self) -> None:
         from appenders.checks import check_appenders
+        from appenders.status import idle_readers
         from appenders.withdrawal import take_back
-        from sources.signals import withdrawing
+        from sources.signals import asking_for_idle_readers, withdrawing
 
         checks.register(check_appenders, "daytally")
         withdrawing.connect(take_back)
+        asking_for_idle_readers.connect(idle_readers)
         for registers_itself in ("builtin", "alerts", "routing"):
             import_module(f"appenders.{registers_itself}")
         autodiscover_modules("appenders")

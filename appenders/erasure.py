@@ -17,6 +17,7 @@ from appenders.normalize.ip import canonical_ip
 from appenders.normalize.url import counted_part_of_referrer, counted_part_of_url
 from appenders.pruning import id_batches
 from appenders.registry import readers_of
+from sources.importing.raw_input import delete_all_rejected_lines
 from sources.models import UserAction
 from stats import sql
 from stats.frames import read_frame
@@ -72,6 +73,7 @@ def _erase(user_id: int | None, addresses: set[str]) -> int:
                 _rows(history, pl.Series(list(own), dtype=pl.Int64)).update(user_id=other_user)
             for column, text, ids in edits:
                 _rows(history, ids).update(**{column: text})
+    delete_all_rejected_lines()
     return len(new_texts)
 
 

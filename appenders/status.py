@@ -11,8 +11,9 @@ from appenders import late_rows, marks, older_rules
 from appenders.base import BaseAppender
 from appenders.models import Checkpoint, DeadLetter, Heartbeat, State
 from appenders.page_tokens import saved_token, token_as_json
-from appenders.registry import all_appenders
+from appenders.registry import all_appenders, readers_of
 from appenders.rows import Rows, field_of
+from sources.models import HISTORY_KINDS
 from stats.frames import read_frame
 
 
@@ -81,6 +82,14 @@ def older_days(appenders: list[BaseAppender], is_asked: Callable[[date], bool]) 
     """Only of the appenders that have such a day among those asked for."""
     found = (_older_days(*each, is_asked) for each in _with_checkpoints(appenders))
     return [each for each in found if each.rebuildable or each.pruned]
+
+
+def idle_readers(kinds: list[str], **_signal: object) -> list[str]:
+    """The appenders that read these kinds of history, and are not started."""
+    readers = [
+        r for kind in kinds if kind in HISTORY_KINDS for r in readers_of(HISTORY_KINDS[kind])
+    ]
+    return [r.name for r, saved in _with_checkpoints(readers) if saved.state != State.STARTED]
 
 
 def statuses(

@@ -14,6 +14,8 @@ from sources.models.catalog import MAX_ITEM_TYPE
 FIRST_GENERATED_ID = 2**52
 
 Code = tuple[str, str]  # item type, code
+Key = tuple[str, int]  # item type, item id
+Label = tuple[str | None, str]  # code, name
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,12 @@ def find_ids(codes: Collection[Code]) -> dict[Code, int]:
     return {(item_type, code): item_id for item_type, code, item_id in found}
 
 
+def ids_of(codes: Collection[Code]) -> dict[Code, int]:
+    """The id that each code has, or would get."""
+    known = find_ids(codes)
+    return {code: known.get(code) or generated_id(*code) for code in codes}
+
+
 def resolve(codes: Collection[Code]) -> dict[Code, int]:
     """The id of each code. New codes join the catalog."""
     ids = find_ids(codes)
@@ -68,31 +76,47 @@ def resolve(codes: Collection[Code]) -> dict[Code, int]:
     return ids | new
 
 
-def changes(entries: Iterable[Item], *, rename: bool = True) -> list[Item]:
-    """The entries that say something new, completed from the catalog. Later entries win."""
+def identified(entries: Iterable[tuple[str, int | None, str | None, str]]) -> dict[Key, Label]:
+    """Each entry is a type, an id, a code and a name. Later entries win."""
     entries = list(entries)
-    ids = find_ids([(e.item_type, e.code or "") for e in entries if e.item_id is None])
-    merged: dict[tuple[str, int], Item] = {}
-    for entry in entries:
-        if entry.item_id is None:
-            code = (entry.item_type, entry.code or "")
-            entry.item_id = ids.get(code) or generated_id(*code)
-        merged[entry.item_type, entry.item_id] = entry
-    for item_type in {item_type for item_type, _ in merged}:
-        wanted = [item_id for kind, item_id in merged if kind == item_type]
-        for known in rows_with(Item.objects.filter(item_type=item_type), "item_id", wanted):
-            entry = merged[item_type, known.item_id]
-            entry.code = entry.code or known.code
-            entry.name = (entry.name or known.name) if rename else (known.name or entry.name)
-            if (entry.code, entry.name) == (known.code, known.name):
-                del merged[item_type, known.item_id]
-    return [merged[key] for key in sorted(merged)]
+    ids = ids_of({(kind, code or "") for kind, item_id, code, _ in entries if item_id is None})
+    return {
+        (kind, item_id or ids[kind, code or ""]): (code, name)
+        for kind, item_id, code, name in entries
+    }
 
 
-def save(changed: list[Item]) -> None:
+def labels(keys: Collection[Key]) -> dict[Key, Label]:
+    """Of those items that the catalog has."""
+    found = {}
+    for item_type in {item_type for item_type, _ in keys}:
+        items = Item.objects.filter(item_type=item_type).values_list("item_id", "code", "name")
+        wanted = [item_id for kind, item_id in keys if kind == item_type]
+        for item_id, code, name in rows_with(items, "item_id", wanted):
+            found[item_type, item_id] = (code, name)
+    return found
+
+
+def relabelled(known: Label | None, given: Label, *, rename: bool = True) -> Label:
+    (known_code, known_name), (code, name) = known or (None, ""), given
+    return code or known_code, (name or known_name) if rename else (known_name or name)
+
+
+def changes(
+    given: dict[Key, Label], known: dict[Key, Label], *, rename: bool = True
+) -> dict[Key, Label]:
+    """The entries that say something new, completed from the catalog."""
+    new = {key: relabelled(known.get(key), label, rename=rename) for key, label in given.items()}
+    return {key: label for key, label in new.items() if label != known.get(key)}
+
+
+def save(changed: dict[Key, Label]) -> None:
     names_its_key = connection_of(Item).features.supports_update_conflicts_with_target
     Item.objects.bulk_create(
-        changed,
+        (
+            Item(item_type=item_type, item_id=item_id, code=code, name=name)
+            for (item_type, item_id), (code, name) in sorted(changed.items())
+        ),
         batch_size=1000,
         update_conflicts=True,
         update_fields=["code", "name"],

@@ -1,6 +1,7 @@
 """Reaching the database that holds history, which a host project's router may choose."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from django.db import connections, models, router, transaction
@@ -19,8 +20,14 @@ def atomic() -> transaction.Atomic:
     return transaction.atomic(using=router.db_for_write(UserAction))
 
 
+def in_parts(
+    rows: models.QuerySet, column: str, values: Iterable[Any]
+) -> Iterator[models.QuerySet]:
+    """The rows whose column has one of the values, in as many queries as that takes."""
+    remaining = iter(values)
+    while part := list(islice(remaining, VALUES_PER_QUERY)):
+        yield rows.filter(**{f"{column}__in": part})
+
+
 def rows_with(rows: models.QuerySet, column: str, values: Iterable[Any]) -> Iterator[Any]:
-    """The rows whose column has one of the values, however many values there are."""
-    values = list(values)
-    for start in range(0, len(values), VALUES_PER_QUERY):
-        yield from rows.filter(**{f"{column}__in": values[start : start + VALUES_PER_QUERY]})
+    return chain.from_iterable(in_parts(rows, column, values))

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from sources import catalog
 from sources.addresses import page_url, referrer_url
-from sources.models import History, Item
+from sources.models import History
 from sources.wrong_clocks import created_at_to_store
 
 Row = TypeVar("Row", bound=History)
@@ -33,19 +33,20 @@ def store(model: type[Row], rows: Iterable[Mapping[str, Any]]) -> list[Row]:
     return model._default_manager.bulk_create([model(**row) for row in cleaned], batch_size=500)
 
 
-def store_items(entries: list[dict[str, Any]]) -> list[Item]:
+def store_items(entries: list[dict[str, Any]]) -> list[catalog.Key]:
     """Adds to the catalog or renames in it. Returns the items that changed."""
-    changed = catalog.changes(
-        Item(
-            item_type=storable(entry["item_type"].strip().lower()),
-            item_id=entry["item_id"],
-            code=storable((entry["code"] or "").strip()) or None,
-            name=storable(entry["name"] or ""),
+    given = catalog.identified(
+        (
+            storable(entry["item_type"].strip().lower()),
+            entry["item_id"],
+            storable((entry["code"] or "").strip()) or None,
+            storable(entry["name"] or ""),
         )
         for entry in entries
     )
+    changed = catalog.changes(given, catalog.labels(given))
     catalog.save(changed)
-    return changed
+    return list(changed)
 
 
 def _cleaned(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.dispatch import Signal
 
 # Sent before history rows are deleted for good, with:
@@ -7,7 +9,14 @@ from django.dispatch import Signal
 # The receiver takes back what the rows added to the statistics and returns a list of notes for the
 # operator, or raises CannotWithdraw.
 withdrawing = Signal()
+# Sent with `kinds` of history. The receiver names their readers that are not running.
+asking_for_idle_readers = Signal()
 
 
 class CannotWithdraw(Exception):
     """The rows' statistics cannot be taken back. The message says why."""
+
+
+def idle_readers(kinds: Iterable[str]) -> list[str]:
+    answers = asking_for_idle_readers.send(None, kinds=list(kinds))
+    return [name for _, names in answers for name in names]

@@ -1,6 +1,7 @@
 """What tests do to history and statistics, by plain SQL and through the commands."""
 
 import io
+import re
 from collections import Counter
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -60,6 +61,20 @@ def figures():
                         (value, Decimal(str(amount))) if amount else value
                     )
     return found
+
+
+def assert_figures(lines):
+    """Each line is `key = value[, amount]`. A star sums over that part of the key."""
+    stored = {key: f if isinstance(f, tuple) else (f, 0) for key, f in figures().items()}
+    for line in lines.strip().splitlines():
+        key, _, expected = line.strip().rpartition(" = ")
+        value, _, amount = expected.partition(", ")
+        *parts, last = key.split(" / ")
+        pattern = "".join(r"[^/]+ / " if part == "*" else re.escape(f"{part} / ") for part in parts)
+        pattern += ".*" if last == "*" else re.escape(last)
+        matches = [f for k, f in stored.items() if re.fullmatch(pattern, k, re.DOTALL)]
+        found = sum(f[0] for f in matches), sum(f[1] for f in matches)
+        assert found == (int(value), Decimal(amount or 0)), f"{line}, but it is {found}"
 
 
 def all_time():

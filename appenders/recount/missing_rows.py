@@ -12,11 +12,13 @@ from appenders.recount.repair import counts_visitors
 from appenders.recount.replay import Replay
 from appenders.registry import readers_of
 from appenders.state_appender import StateAppender
+from sources.importing.fingerprints import forget_missing
 from sources.models import HISTORY_KINDS
 from stats.caps import OTHER
 from stats.figures import KEYS, VALUES, minus, schema, summed
 from stats.frames import read_frame
 from stats.models import DAILY_MODELS, VisitorSet
+from stats.queries.coverage import days_with_figures
 
 _IDS_A_QUERY = 100_000
 
@@ -39,17 +41,19 @@ def free_for_import(rebuilt: BaseAppender) -> list[str]:
     model = next((m for m in HISTORY_KINDS.values() if m._meta.db_table == table), None)
     if model is None:
         return []
-    holders = [
-        reader.name
-        for reader in readers_of(model)
-        if fence.load_checkpoint(reader.saved_name).horizon_day or vanished_ids(reader)
-    ]
+    holders = [r.name for r in readers_of(model) if _has_pruned_figures(r) or vanished_ids(r)]
     if not holders:
+        forget_missing(model)
         return []
     return [
         f"Rows that {table} no longer holds still count in {', '.join(holders)}. Their files can "
         f"be imported again after `appender rebuild {' '.join(holders)} --from-scratch`."
     ]
+
+
+def _has_pruned_figures(reader: BaseAppender) -> bool:
+    horizon = fence.load_checkpoint(reader.saved_name).horizon_day
+    return bool(horizon and any(day < horizon for day in days_with_figures(reader.statistic_keys)))
 
 
 def keep_their_figures(replay: Replay, present: Replay) -> set[date]:

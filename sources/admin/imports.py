@@ -12,9 +12,11 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext_lazy as _
 
-from sources.admin.import_forms import OptionsForm, UploadForm
+from sources.admin.import_forms import OptionsForm, ReadingForm, UploadForm
+from sources.admin.import_labels import COLUMNS, KIND_NAMES
 from sources.models import Import
 from sources.rows import storable
+from sources.signals import idle_readers
 
 
 def _jobs() -> Any:
@@ -88,37 +90,48 @@ class ImportAdmin(admin.ModelAdmin):
             raise Http404
         is_waiting = record.state in (Import.State.CHECKED, Import.State.FAILED)
         may_go_on = is_waiting and self.has_add_permission(request) and record.upload_parts.exists()
-        form = OptionsForm(
-            request.POST if "check" in request.POST else None, initial=record.options
-        )
+        data = request.POST if request.method == "POST" else None
+        form = ReadingForm(record.kind, record.options, record.summary.get("survey", {}), data)
         if request.method == "POST":
             if not self.has_add_permission(request):
                 raise PermissionDenied
-            if not may_go_on or not form.is_bound or form.is_valid():
-                if may_go_on:
-                    self._go_on(request, record, form)
+            if not may_go_on or self._go_on(request, record, form):
                 return self._show(record)
-        paid = sorted(record.summary.get("paid", {}).items())
+        summary, added = record.summary, record.summary.get("added", {})
+        paid = sorted(summary.get("paid", {}).items())
         return self._page(
             request,
             "import",
             title=_("Import %(record)s") % {"record": record},
             record=record,
-            added=sorted(record.summary.get("added", {}).items(), reverse=True),
+            kind=KIND_NAMES.get(record.kind, record.kind),
+            added=[(KIND_NAMES[kind], rows) for kind, rows in sorted(added.items(), reverse=True)],
             paid=[(currency, orders, Decimal(revenue)) for currency, (orders, revenue) in paid],
+            columns=[
+                (COLUMNS.get(c, c), header, how) for c, header, how in summary.get("columns", [])
+            ],
+            options=[
+                (f.label, f.value()) for f in OptionsForm(initial=record.options) if f.value()
+            ],
             form=form if may_go_on else None,
+            idle=idle_readers(added) if record.state == Import.State.DONE else [],
             may_undo=record.can_be_undone and self.has_undo_permission(request),
         )
 
-    def _go_on(self, request: HttpRequest, record: Import, form: OptionsForm) -> None:
-        if form.is_bound:
-            record.options = form.options
-            _jobs().ask(record, Import.State.CHECKING)
-        elif "discard" in request.POST:
-            record.upload_parts.all().delete()
-        elif "import" in request.POST and record.state == Import.State.CHECKED:
+    def _go_on(self, request: HttpRequest, record: Import, form: ReadingForm) -> bool:
+        """Returns whether the request was taken."""
+        if "discard" in request.POST:
+            _jobs().raw_input.discard_upload(record)
+            return True
+        if not form.is_valid():
+            return False
+        record.options = form.options
+        if "import" in request.POST and record.state == Import.State.CHECKED:
             self.log_change(request, record, "Imported")
             _jobs().ask(record, Import.State.IMPORTING)
+        else:
+            _jobs().ask(record, Import.State.CHECKING)
+        return True
 
     def undo_view(self, request: HttpRequest, number: int) -> HttpResponse:
         if not self.has_undo_permission(request):

@@ -1,6 +1,7 @@
 """A file as text, whether plain or gzipped."""
 
 import gzip
+import hashlib
 import io
 import zlib
 from collections.abc import Callable, Iterator
@@ -9,13 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from sources.importing.problems import CannotImport
 
 MAX_LINE = 1_000_000
 BLOCK = 4_000_000
 OPENING = 4096
+ZIP, OLD_WORKBOOK = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 
 # Told the name of the step in hand and the share of it that is done.
 Progress = Callable[[str, float], None]
@@ -39,8 +41,10 @@ class Source:
         try:
             with self.path.open("rb") as raw:
                 start, size = raw.peek(4), self.path.stat().st_size or 1
-                if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-                    raise CannotImport("This is a workbook or a zip archive. Save it as CSV.")
+                if start.startswith(OLD_WORKBOOK):
+                    raise CannotImport(
+                        "This is an .xls workbook, or has a password. Save it as CSV or .xlsx."
+                    )
                 content = gzip.GzipFile(fileobj=raw) if start.startswith(b"\x1f\x8b") else raw
                 yield content, lambda: raw.tell() / size
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
@@ -50,15 +54,30 @@ class Source:
         except UnicodeError:
             raise CannotImport(
                 f"The file is not {self.encoding or 'UTF-8'} text. Save it as UTF-8, or name its "
-                "encoding, as in --encoding cp1252 or --encoding utf-16."
+                "encoding.",
+                "encoding",
+                "For example: --encoding cp1252, or --encoding utf-16.",
             ) from None
 
+    def is_workbook(self) -> bool:
+        with self._open() as (content, _):
+            return bool(content.read(len(ZIP)) == ZIP)
+
     def opening(self) -> str:
+        """A digest that stays the same as the file grows. All workbooks open alike."""
+        if self.is_workbook():
+            return self.digest()
         with self._open() as (content, _):
             return xxh3_128_hexdigest(content.read(OPENING))
 
+    def digest(self) -> str:
+        with self._open() as (content, _):
+            return hashlib.file_digest(content, xxh3_128).hexdigest()  # type: ignore[arg-type]
+
     def blocks(self, step: str, errors: str = "strict") -> Iterator[str]:
         """The text in pieces of whole lines, each line ending in LF."""
+        if self.is_workbook():
+            raise CannotImport("This is a workbook or a zip archive, and not text.")
         with self._open() as (content, done):
             text = io.TextIOWrapper(content, self.encoding or "utf-8-sig", errors)
             while block := text.read(BLOCK):

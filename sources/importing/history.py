@@ -3,22 +3,26 @@
 from abc import ABC
 from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate
 
 import polars as pl
 from django.db import models
+from pyroaring import BitMap64
 
 from sources import catalog
-from sources.importing.fingerprints import KnownRows, fingerprint
+from sources.importing.fingerprints import KnownRows
+from sources.importing.holding import hold
+from sources.importing.identities import Identities, OtherExports
 from sources.importing.importer import Batch, Importer
 from sources.importing.insert import insert
 from sources.importing.numbers import as_money
-from sources.importing.records import match_headers
-from sources.importing.summary import Summary
+from sources.importing.options import header_key
+from sources.importing.problems import stop_for
+from sources.importing.records.headers import match_headers
+from sources.importing.storing import with_item_ids, with_trimmed_links
 from sources.importing.table import Cell
 from sources.models import HISTORY_KINDS, Import, own_fields
-from sources.models.catalog import MAX_ITEM_TYPE
 from sources.models.history import REQUIRED_COLUMNS
+from sources.wrong_clocks import with_created_at_to_store
 
 SPECIAL_CELLS = {
     "order_id": Cell.KEY,
@@ -50,87 +54,57 @@ def _cell_of(field: models.Field) -> Cell:
     return SPECIAL_CELLS.get(field.name, plain)
 
 
-def with_item_ids(rows: pl.DataFrame, column: catalog.ItemColumn) -> pl.DataFrame:
-    """Fills in missing ids from `item_code`, through the catalog."""
-    if column.name not in rows.columns:
-        rows = rows.with_columns(pl.lit(None, pl.Int64).alias(column.name))
-    item_type = pl.lit(column.item_type) if column.item_type else pl.col("item_type")
-    rows = rows.with_columns(type=item_type.str.to_lowercase())
-    wanted = rows.filter(
-        pl.col(column.name).is_null(), pl.col("type").str.len_chars() <= MAX_ITEM_TYPE
-    )
-    ids = catalog.resolve(wanted.select("type", "item_code").drop_nulls().unique().rows())
-    resolved = pl.DataFrame(
-        [(*code, item_id) for code, item_id in ids.items()],
-        schema={"type": pl.String, "item_code": pl.String, "resolved": pl.Int64},
-        orient="row",
-    )
-    rows = rows.join(resolved, on=["type", "item_code"], how="left", maintain_order="left")
-    return rows.with_columns(pl.coalesce(column.name, "resolved"))
-
-
 class RowImporter(Importer, ABC):
     """Each line is one history row, known by its `hash`."""
 
-    def store_in(self, kind: str) -> None:
+    def store_in(self, kind: str, columns: str = "") -> None:
         self.history_kinds = (kind,)
         self.model = HISTORY_KINDS[kind]
-        self._known = KnownRows(kind)
+        self._known = KnownRows(kind, columns)
 
-    def add(self, rows: pl.DataFrame, summary: Summary, record: Import | None) -> None:
-        new = self._known.new_among(rows)
-        summary.known += rows.height - new.height
-        summary.count(self.history_kinds[0], new.height)
+    def known_ids(self, rows: pl.DataFrame) -> pl.Series:
+        return self._known.ids_of(rows)
+
+    def add(self, rows: pl.DataFrame, record: Import | None) -> None:
+        known, kind = self.known_ids(rows), self.history_kinds[0]
+        new = rows.filter(known.is_null())
+        self.summary.known += rows.height - new.height
+        self.summary.count(kind, new.height)
         if record:
-            if "item_code" in new.columns:
-                new = with_item_ids(new, catalog.ITEM_COLUMNS[self.model])
-            insert(self.model, new, record.pk)
-            self._known.remember(new, record)
+            new = with_item_ids(new, self.model, catalog.resolve)
+            ids = insert(self.model, with_created_at_to_store(with_trimmed_links(new)), record.pk)
+            self._known.remember(new, ids, record)
+            hold(record.pk, kind, ids | BitMap64(known.drop_nulls().to_list()))
 
 
 class HistoryImporter(RowImporter):
     def prepare(self) -> None:
-        self.store_in(self.kind)
+        model = HISTORY_KINDS[self.kind]
         # The source's own `id` is not stored, but it tells two rows apart.
-        cells = {field.name: _cell_of(field) for field in own_fields(self.model)} | {
-            "id": Cell.TEXT
-        }
-        required = list(REQUIRED_COLUMNS[self.model])
-        if item := catalog.ITEM_COLUMNS.get(self.model):
+        cells = {field.name: _cell_of(field) for field in own_fields(model)} | {"id": Cell.TEXT}
+        required = list(REQUIRED_COLUMNS[model])
+        if item := catalog.ITEM_COLUMNS.get(model):
             cells["item_code"] = Cell.KEY
         spellings = {column: [column, *OTHER_SPELLINGS.get(column, [])] for column in cells}
-        match = partial(match_headers, spellings=spellings, mapped=self.mapped(cells))
-        table = self._table = self.open_table(match, cells)
+        table = self._table = self.open_table(partial(match_headers, spellings), cells)
         if item and not item.item_type and "item_code" in table.columns:
             required.append("item_type")
-        for column in required:
-            table.require(column)
-        self.load(table, cells)
-        if unused := [h for h in table.headers if h and h not in table.columns.values()]:
-            self.notes.append(f"Columns left out: {', '.join(unused[:30])}.")
-        self._times = [name for name in ("issue_date", "created_at") if name in table.columns]
-        if not self._times:
+        self.require(table, [problem for column in required for problem in table.lacks(column)])
+        stop_for(self.load(table, cells))
+        mapped = {column: header_key(header) for column, header in self.mapped(cells).items()}
+        self.reading["map"] = mapped or "none"
+        if not table.columns.keys() & {"issue_date", "created_at"}:
             self.notes.append("The file has no issue_date, so its rows count today.")
+        self.store_in(self.kind, " ".join(sorted(table.columns)))
+        self._other_exports = OtherExports(self.kind, set(table.columns))
 
     def batches(self) -> Iterator[Batch]:
-        undated_so_far = 0
+        identities = Identities(self._table.columns)
         for frame in self._table.frames():
             batch = Batch.sorted_out(frame)
-            rows = batch.rows.with_columns(
-                as_money(pl.selectors.decimal().as_expr()),
-                time=pl.coalesce(*self._times, pl.lit(None, pl.Datetime("us", "UTC"))),
-            )
-            hashes = fingerprint(self._identities(rows))
-            # Equal rows without a time are common, so such a row is known by all those before it.
-            if len(undated := rows["time"].is_null().arg_true()):
-                _, *sums = accumulate(hashes.gather(undated), initial=undated_so_far)
-                hashes.scatter(undated, pl.Series([n % 2**64 for n in sums], dtype=pl.UInt64))
-                undated_so_far = sums[-1]
-            batch.rows = rows.with_columns(hashes)
+            rows = batch.rows.with_columns(as_money(pl.selectors.decimal().as_expr()))
+            batch.rows = rows.with_columns(identities.of(rows))
             yield self.in_period(batch)
 
-    def _identities(self, rows: pl.DataFrame) -> pl.Series:
-        """Made of the values, not the text, so that a file saved another way is the same file."""
-        values = rows.with_columns(pl.selectors.datetime().dt.epoch("us"))
-        named = (f"{name}=" + pl.col(name).cast(pl.String) for name in sorted(self._table.columns))
-        return values.select(pl.concat_str(named, separator="\0", ignore_nulls=True)).to_series()
+    def known_ids(self, rows: pl.DataFrame) -> pl.Series:
+        return self._other_exports.ids_of(rows, super().known_ids(rows))

@@ -1,7 +1,7 @@
 """What each kind of file provides to the run of an import."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,13 +10,17 @@ import polars as pl
 from django.conf import settings
 
 from sources.importing.files import Source
-from sources.importing.options import Options
-from sources.importing.problems import CannotImport
-from sources.importing.records import Matcher, header_key
+from sources.importing.options import Options, header_key
+from sources.importing.problems import CannotImport, Problem, stop_for
+from sources.importing.records import open_records
 from sources.importing.spool import Spool
 from sources.importing.summary import Summary
 from sources.importing.table import Cell, Table
 from sources.models import Import
+
+SAMPLES_SHOWN = 3
+HEADERS_SHOWN = 40
+Matching = Callable[[list[str], dict[str, str]], dict[str, str]]
 
 
 @dataclass
@@ -39,26 +43,25 @@ def business_day() -> pl.Expr:
 
 
 class Importer(ABC):
-    """Making one reads as much of the file as it takes to know that it can go in."""
-
     history_kinds: tuple[str, ...] = ()
 
     def __init__(self, kind: str, source: Source, options: Options, stack: ExitStack) -> None:
         self.kind, self.source, self.options, self._stack = kind, source, options, stack
-        self.notes: list[str] = []
+        self.summary = Summary()
+        self.notes = self.summary.notes
         # The choices that give the file its meaning.
         self.reading: dict[str, Any] = {}
-        self.prepare()
 
     @abstractmethod
-    def prepare(self) -> None: ...
+    def prepare(self) -> None:
+        """Reads as much of the file as it takes to know that it can go in."""
 
     @abstractmethod
     def batches(self) -> Iterator[Batch]:
         """Runs in another thread than `add`, and so keeps away from the database."""
 
     @abstractmethod
-    def add(self, rows: pl.DataFrame, summary: Summary, record: Import | None) -> None:
+    def add(self, rows: pl.DataFrame, record: Import | None) -> None:
         """Counts the new rows in the summary, and stores them unless there is no record."""
 
     def in_period(self, batch: Batch) -> Batch:
@@ -76,26 +79,56 @@ class Importer(ABC):
     def mapped(self, columns: dict[str, Cell]) -> dict[str, str]:
         """The pairs of --map, each with a column that this kind has."""
         known = {header_key(column): column for column in columns}
-        pairs = self.options.pairs("map")
+        pairs = dict(self.options.pairs("map"))
         if unknown := [column for column in pairs if header_key(column) not in known]:
-            raise CannotImport(
-                f"--map names {unknown[0]!r}, but {self.kind} has only: {', '.join(columns)}."
-            )
+            cause = f"{unknown[0]!r} is no column. {self.kind} has only: {', '.join(columns)}."
+            raise CannotImport(cause, "map", "Correct --map.")
         return {known[header_key(column)]: header for column, header in pairs.items()}
 
-    def open_table(self, match: Matcher, columns: dict[str, Cell]) -> Table:
-        table = Table(self.source, self.options, match)
-        for column, header in self.mapped(columns).items():
-            if column not in table.columns:
-                raise table.lacks(f"{header!r}, which --map names")
+    def open_table(self, match: Matching, columns: dict[str, Cell]) -> Table:
+        """`match` takes the file's headers and the pairs of --map."""
+        mapped, ignored = self.mapped(columns), set(map(header_key, self.options.ignore))
+
+        def matched(headers: list[str]) -> dict[str, str]:
+            found = match(headers, mapped).items()
+            return {c: h for c, h in found if c in mapped or header_key(h) not in ignored}
+
+        records = open_records(self.source, matched, self.options.sheet, self._stack)
+        table = Table(records, matched(records.headers), self.options, self.source.progress)
+        if sheet := getattr(records, "sheet", None):
+            self.reading["sheet"] = sheet
+            self.notes.append(f"The sheet {sheet!r} is read.")
+        self.summary.survey = {
+            "columns": list(columns),
+            "guess": list(match(table.headers, {}).items()),
+            "headers": [(h, table.samples(h)[:SAMPLES_SHOWN]) for h in table.headers if h],
+        }
+        named = [("map", h) for h in mapped.values()] + [("ignore", h) for h in self.options.ignore]
+        named += [("meaning", header) for header, _ in self.options.pairs("meaning")]
+        present = set(map(header_key, table.headers))
+        self.require(
+            table,
+            [
+                Problem(f"The file has no column {header!r}.", option, f"Correct --{option}.")
+                for option, header in named
+                if header_key(header) not in present
+            ],
+        )
         return table
 
-    def load(self, table: Table, columns: dict[str, Cell]) -> None:
-        table.load(columns, self.new_spool())
-        mapped = {column: header_key(header) for column, header in self.mapped(columns).items()}
-        self.reading.update(
-            date_order=table.date_order, decimal=table.decimal, map=mapped or "none"
-        )
+    def require(self, table: Table, missing: list[Problem], *others: Problem) -> None:
+        if missing:
+            shown = ", ".join(header[:40] for header in table.headers[:HEADERS_SHOWN])
+            stop_for([*missing, Problem(f"Its columns are: {shown}."), *others])
+
+    def load(self, table: Table, columns: dict[str, Cell], **how: Any) -> list[Problem]:
+        """Reads the whole file, and returns what it leaves open."""
+        problems = table.load(columns, self.new_spool(), **how)
+        self.reading.update(date_order=table.date_order, decimal=table.decimal)
+        self.summary.columns = [(column, header, "") for column, header in table.columns.items()]
+        if unused := [h for h in table.headers if h and h not in table.columns.values()]:
+            more = f" and {len(unused) - HEADERS_SHOWN} more" * (len(unused) > HEADERS_SHOWN)
+            self.notes.append(f"Columns left out: {', '.join(unused[:HEADERS_SHOWN])}{more}.")
         if any(columns[column] is Cell.TIME for column in table.columns):
             self.reading["time_zone"] = self.options.zone
             self.notes.append(f"Times with no offset are read in {self.options.zone}.")
@@ -104,3 +137,4 @@ class Importer(ABC):
             self.notes.append(f"Dates are read with the {first} first.")
         if table.decimal == "comma":
             self.notes.append("Numbers are read with a decimal comma.")
+        return problems

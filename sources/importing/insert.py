@@ -6,6 +6,8 @@ from itertools import chain
 from typing import Any
 
 import polars as pl
+from django.db.models import QuerySet
+from pyroaring import BitMap64
 
 from sources.database import connection_of
 from sources.models import History, own_fields
@@ -15,23 +17,42 @@ SQLITE_PARAMETERS = 2_000
 NUMBERS_BYTES = 100  # a row's share of a statement besides its texts
 
 
-def insert(model: type[History], rows: pl.DataFrame, import_id: int) -> None:
-    """Takes the frame's columns that the table has. The database fills in the others."""
+def insert(model: type[History], rows: pl.DataFrame, import_id: int) -> BitMap64:
+    """Takes the frame's columns that the table has. Returns the ids, which ascend as the rows."""
     names = [field.name for field in own_fields(model) if field.name in rows.columns]
     rows = rows.with_columns(import_id=pl.lit(import_id)).select(
         "import_id", *(name for name in names if rows[name].null_count() < rows.height)
     )
     if rows.is_empty():
-        return
+        return BitMap64()
     connection, now = connection_of(model), datetime.now(UTC)
     if "created_at" in rows.columns:
         rows = rows.with_columns(pl.col("created_at").fill_null(now))
     elif connection.vendor == "sqlite":  # its own clock is slow
         rows = rows.with_columns(created_at=pl.lit(connection.ops.adapt_datetimefield_value(now)))
     quote = connection.ops.quote_name
-    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, rows.columns))})"
+    table = quote(model._meta.db_table)
+    target = f"{table} ({', '.join(map(quote, rows.columns))})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         WRITERS[connection.vendor](cursor.cursor, target, rows)
+        if connection.vendor == "postgresql":  # an explicit high id does not move its sequence
+            cursor.execute("SELECT currval(pg_get_serial_sequence(%s, 'id'))", [table])
+        else:
+            cursor.execute(f"SELECT MAX(id) FROM {table}")
+        (last,) = cursor.fetchone()
+    return _newest_ids(model._default_manager.filter(import_id=import_id), rows.height, last)
+
+
+def _newest_ids(own: QuerySet, count: int, last: int) -> BitMap64:
+    """Other writers' rows may lie between them. `import_id` has no index, so the range grows."""
+    width = count
+    while (
+        found := own.filter(pk__range=(last - width + 1, last))
+    ).count() < count and width < last:
+        width *= 4
+    if width == count:
+        return BitMap64(range(last - count + 1, last + 1))
+    return BitMap64(sorted(found.values_list("pk", flat=True))[-count:])
 
 
 def _times_as_text(rows: pl.DataFrame) -> pl.DataFrame:

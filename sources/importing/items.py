@@ -7,10 +7,11 @@ import polars as pl
 
 from sources import catalog
 from sources.importing.importer import Batch, Importer
-from sources.importing.records import match_headers
-from sources.importing.summary import Summary
+from sources.importing.naming import name_items
+from sources.importing.problems import stop_for
+from sources.importing.records.headers import match_headers
 from sources.importing.table import Cell, because
-from sources.models import Import, Item
+from sources.models import Import
 from sources.models.catalog import MAX_ITEM_TYPE
 
 CELLS = {"item_type": Cell.CODE, "item_id": Cell.INTEGER, "code": Cell.KEY, "name": Cell.NAME}
@@ -24,11 +25,9 @@ SPELLINGS = {
 
 class ItemImporter(Importer):
     def prepare(self) -> None:
-        match = partial(match_headers, spellings=SPELLINGS, mapped=self.mapped(CELLS))
-        table = self._table = self.open_table(match, CELLS)
-        table.require("item_type")
-        table.require("item_id", "code")
-        self.load(table, CELLS)
+        table = self._table = self.open_table(partial(match_headers, SPELLINGS), CELLS)
+        self.require(table, table.lacks("item_type") + table.lacks("item_id", "code"))
+        stop_for(self.load(table, CELLS))
 
     def batches(self) -> Iterator[Batch]:
         for frame in self._table.frames():
@@ -48,12 +47,7 @@ class ItemImporter(Importer):
                 frame = frame.with_columns(reason=because(condition, reason))
             yield Batch.sorted_out(frame)
 
-    def add(self, rows: pl.DataFrame, summary: Summary, record: Import | None) -> None:
-        changed = catalog.changes(
-            Item(**row, import_id=record.pk if record else None)
-            for row in rows.select(*CELLS).iter_rows(named=True)
-        )
-        summary.count("items", len(changed))
-        summary.known += rows.height - len(changed)
-        if record:
-            catalog.save(changed)
+    def add(self, rows: pl.DataFrame, record: Import | None) -> None:
+        changed = name_items(catalog.identified(rows.select(*CELLS).iter_rows()), self.kind, record)
+        self.summary.count("items", changed)
+        self.summary.known += rows.height - changed

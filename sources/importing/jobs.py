@@ -3,7 +3,6 @@
 import logging
 import tempfile
 from dataclasses import asdict
-from datetime import timedelta
 from pathlib import Path
 
 from django.core.files import File
@@ -12,7 +11,7 @@ from django.db.models.functions import Length
 from django.utils import timezone
 
 from sources.database import atomic
-from sources.importing import run
+from sources.importing import raw_input, run
 from sources.importing.problems import CannotImport
 from sources.importing.undo import undo
 from sources.models import Import, UploadPart
@@ -20,19 +19,16 @@ from sources.models import Import, UploadPart
 PART_BYTES = 1_000_000
 SMALL_UPLOAD_BYTES = 500_000
 SMALL_UNDO_ROWS = 5_000
-UPLOADS_KEPT_FOR = timedelta(days=7)
 
 logger = logging.getLogger(__name__)
 
 
 def upload(record: Import, file: File) -> None:
     """Saves a new import with its file, and has it checked."""
-    forgotten = UploadPart.objects.filter(
-        record__due_at=None, record__created_at__lt=timezone.now() - UPLOADS_KEPT_FOR
-    )
-    forgotten.delete()
+    raw_input.delete_expired()
     with atomic():
         record.state = Import.State.FAILED
+        record.expires_at = timezone.now() + raw_input.UPLOADS_KEPT_FOR
         record.save()
         while content := file.read(PART_BYTES):
             UploadPart.objects.create(record=record, content=content)
@@ -69,7 +65,8 @@ def work_on(record: Import) -> None:
         if not isinstance(error, CannotImport):
             logger.exception("Import %s failed", record.pk)
         still_asked.update(state=Import.State.FAILED)
-        this.exclude(state=Import.State.UNDONE).update(error=str(error))
+        why = error.causes if isinstance(error, CannotImport) else str(error)
+        this.exclude(state=Import.State.UNDONE).update(error=why)
     this.exclude(state__in=Import.BUSY).update(due_at=None)
 
 
@@ -81,14 +78,23 @@ def _read_upload(record: Import) -> None:
     def renew() -> None:
         this.update(due_at=timezone.now() + Import.LEASE)
 
-    with tempfile.TemporaryDirectory() as folder:
+    # The totals of an earlier check do not hold for these options.
+    this.update(summary={"survey": record.summary.get("survey", {})})
+    with run.clear_disk_errors(), tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "upload")
         with path.open("wb") as file:
             for part in record.upload_parts.order_by("pk").values_list("pk", flat=True):
                 file.write(UploadPart.objects.get(pk=part).content)
-        if record.state == Import.State.CHECKING:
-            summary = run.preview(record, path, after_batch=renew)
-            this.update(state=Import.State.CHECKED, summary=asdict(summary))
-        else:
-            run.run(record, path)
-            record.upload_parts.all().delete()
+        try:
+            if record.state == Import.State.CHECKING:
+                summary = run.preview(record, path, after_batch=renew)
+                this.update(state=Import.State.CHECKED, summary=asdict(summary))
+            else:
+                run.run(record, path)
+                record.upload_parts.all().delete()
+        except CannotImport as error:
+            problems = list(map(asdict, error.problems))
+            this.update(
+                summary={"survey": record.summary.get("survey", {}) | {"problems": problems}}
+            )
+            raise

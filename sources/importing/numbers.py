@@ -4,9 +4,11 @@ import polars as pl
 
 # Wider than money's four places, so that a unit price is rounded only after it is multiplied.
 NUMBER = pl.Decimal(30, 10)
+MONEY = pl.Decimal(24, 4)
 PLAIN_INTEGER = r"^-?[0-9]+$"
 CURRENCY = r"(?:[A-Z]{0,3}\p{Sc}|[A-Z]{3}|đ|kr\.?|zł)"
 MARKS = {"point": (r"\.", ","), "comma": (",", r"\.")}
+PERCENT = r"\s*[%\uff05]$"
 AMBIGUOUS = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
@@ -17,6 +19,7 @@ def bare(cells: pl.Series) -> pl.Series:
     return (
         cells.str.normalize("NFKC")
         .str.replace("\u2212", "-", literal=True)
+        .str.replace(r"^'", "")  # exporters guard a leading minus against spreadsheets
         .str.replace(r"^\((.*)\)$|^([^-]+)-$", "-${1}${2}")
         .str.replace(rf"^(-?)(?:\+|{CURRENCY}\s*)", "${1}")
         .str.replace(rf"\s*(?:{CURRENCY}|%|ms)$", "")
@@ -56,4 +59,11 @@ def read_integers(cells: pl.Series, mark: str, *, rounded: bool = False) -> pl.S
 
 
 def as_money(number: pl.Expr) -> pl.Expr:
-    return number.round(4, mode="half_away_from_zero").cast(pl.Decimal(24, 4), strict=False)
+    return number.round(4, mode="half_away_from_zero").cast(MONEY, strict=False)
+
+
+def share_of(money: pl.Expr, part: pl.Expr, whole: pl.Expr) -> pl.Expr:
+    """`money` times `part` over `whole`, or all of it where that is no share."""
+    part, whole = part.cast(pl.Float64), whole.cast(pl.Float64)
+    shared = as_money((money.cast(pl.Float64) * part / whole).cast(NUMBER, strict=False))
+    return pl.when(whole > 0, part >= 0, part != whole).then(shared).otherwise(as_money(money))

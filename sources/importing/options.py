@@ -1,5 +1,7 @@
 """What a person can say about a file, on the command line or in the admin."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, field
 from datetime import date
 from zoneinfo import ZoneInfo
@@ -12,6 +14,26 @@ from sources.models import HISTORY_KINDS
 KINDS = [*HISTORY_KINDS, "items", "access-log", "sales"]
 DATE_ORDERS = ["dmy", "mdy"]
 DECIMAL_MARKS = ["point", "comma"]
+SAME_NUMBERS = ["add", "replace"]
+MEANINGS = [
+    *("by-line", "by-order", "money", "fraction"),
+    *("before-discount", "after-discount", "with-tax", "without-tax"),
+]
+PAIRS = {"map": "column=header", "status": "theirs=OURS", "meaning": "header=meaning"}
+
+
+def header_key(header: str) -> str:
+    """`Unit Price`, `unit_price` and `UnitPrice` are one header. `Tax %` is not `Tax`."""
+    text = unicodedata.normalize("NFKC", header).casefold().replace("%", "percent")
+    return re.sub(r"[\W_]+", "", text)
+
+
+def is_currency(code: str) -> bool:
+    """An ISO 4217 code, a shop's own id, or a code that DAYTALLY_CURRENCIES gives."""
+    from babel import numbers
+
+    own = getattr(settings, "DAYTALLY_CURRENCIES", None) or {}
+    return code.isdecimal() or code in (*own, *own.values()) or numbers.is_currency(code)
 
 
 @dataclass(frozen=True)
@@ -22,53 +44,73 @@ class Options:
     date_order: str = ""
     decimal: str = ""
     encoding: str = ""
+    sheet: str = ""
     site: str = ""
     only_host: str = ""
     log_format: str = ""
     currency: str = ""
+    order_prefix: str = ""
+    same_number: str = ""
     since: str = ""
     until: str = ""
     map: list[str] = field(default_factory=list)
+    ignore: list[str] = field(default_factory=list)
     status: list[str] = field(default_factory=list)
+    meaning: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         try:
             ZoneInfo(self.zone)
         except (KeyError, ValueError, OSError):
-            raise CannotImport(
-                f"{self.zone!r} is no time zone. Give --time-zone a name like Europe/London."
-            ) from None
+            cause = f"{self.zone!r} is no time zone, such as Europe/London."
+            raise CannotImport(cause, "time_zone", "Correct --time-zone.") from None
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
-            raise CannotImport(
-                f"{self.encoding!r} is no text encoding. Give --encoding a name like cp1252."
-            ) from None
+            cause = f"{self.encoding!r} is no text encoding, such as cp1252."
+            raise CannotImport(cause, "encoding", "Correct --encoding.") from None
+        if self.currency and not is_currency(self.currency_code):
+            cause = f"{self.currency!r} is no currency code, such as USD or EUR."
+            raise CannotImport(cause, "currency", "Correct --currency.")
+        if self.since and self.until and str(self.day("since")) > str(self.day("until")):
+            raise CannotImport(f"The first day, {self.since}, is after the last one.", "until")
         for option in ("since", "until"):
             self.day(option)
-        for option in ("map", "status"):
+        for option in PAIRS:
             self.pairs(option)
+        if wrong := [word for _, word in self.pairs("meaning") if word not in MEANINGS]:
+            raise CannotImport(f"{wrong[0]!r} is none of {', '.join(MEANINGS)}.", "meaning")
 
     @property
     def zone(self) -> str:
         return self.time_zone or settings.TIME_ZONE
+
+    @property
+    def currency_code(self) -> str:
+        return self.currency.strip().upper()
 
     def day(self, option: str) -> date | None:
         text = getattr(self, option)
         try:
             return date.fromisoformat(text) if text else None
         except ValueError:
-            raise CannotImport(f"--{option} takes a day like 2026-01-31, not {text!r}.") from None
+            cure = f"--{option} takes a day like 2026-01-31."
+            raise CannotImport(f"{text!r} is no day.", option, cure) from None
 
-    def pairs(self, option: str) -> dict[str, str]:
-        pairs = {}
+    def pairs(self, option: str) -> list[tuple[str, str]]:
+        pairs = []
         for text in getattr(self, option):
-            left, _, right = text.partition("=")
-            if not right.strip():
-                shape = {"map": "column=header", "status": "theirs=OURS"}[option]
-                raise CannotImport(f"--{option} takes {shape}, not {text!r}.")
-            pairs[left.strip()] = right.strip()
+            # The file's own text may hold an equals sign.
+            left, sign, right = text.partition("=") if option == "map" else text.rpartition("=")
+            if not sign or not right.strip():
+                cure = f"--{option} takes {PAIRS[option]}."
+                raise CannotImport(f"{text!r} is no pair.", option, cure)
+            pairs.append((left.strip(), right.strip()))
         return pairs
+
+    def meanings_of(self, header: str) -> set[str]:
+        key = header_key(header)
+        return {word for named, word in self.pairs("meaning") if header_key(named) == key}
 
     def given(self) -> dict[str, str | list[str]]:
         return {name: value for name, value in vars(self).items() if value}

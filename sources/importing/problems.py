@@ -1,7 +1,8 @@
 """Why an import stops, worded so that both the command and the upload screen can say it."""
 
+import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -12,9 +13,16 @@ class Problem:
     option: str = ""
     #: What to type on the command line.
     cure: str = ""
+    #: Where the option has a few values to choose from: each with what it says.
+    answers: dict[str, str] = field(default_factory=dict)
+    #: The columns of which the file needs one.
+    columns: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.cause} {self.cure}".strip()
+        flag = f"--{self.option.replace('_', '-')}"
+        choices = (f"{flag} {shlex.quote(value)} ({says})" for value, says in self.answers.items())
+        offer = f"Add {' or '.join(choices)}." if self.answers else ""
+        return f"{self.cause} {self.cure or offer}".strip()
 
 
 class CannotImport(Exception):
@@ -23,6 +31,10 @@ class CannotImport(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+    @property
+    def causes(self) -> str:
+        return "\n".join(problem.cause for problem in self.problems)
 
 
 def stop_for(problems: Iterable[Problem]) -> None:

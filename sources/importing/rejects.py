@@ -1,39 +1,41 @@
 """The file of an import's rejected lines."""
 
 from pathlib import Path
-from typing import TextIO
 
 import polars as pl
 from defusedcsv import csv
 
-from sources.importing.problems import CannotImport
+from sources import conf
 
 MAX_TEXT = 100_000  # what a CSV reader takes in one field by default
+MAX_CHARACTERS = 10_000_000
+
+
+def folder() -> Path:
+    return conf.data_dir() / "rejected"
+
+
+def path_of(number: int) -> Path:
+    return folder() / f"import-{number}.csv"
 
 
 class RejectFile:
-    """Comes into being with its first line."""
+    """Comes into being with its first line, and takes no more once it is full."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._file: TextIO | None = None
+    def __init__(self, number: int) -> None:
+        self.path = path_of(number)
+        self.lines, self._room = 0, MAX_CHARACTERS
 
-    def add(self, rejected: pl.DataFrame) -> str:
-        """Returns where the lines went."""
+    def add(self, rejected: pl.DataFrame) -> None:
         text = pl.col("text").str.strip_chars_end("\n").str.head(MAX_TEXT)
-        try:
-            if self._file is None:
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                self._file = self._path.open("w", encoding="utf-8", newline="")
-                csv.writer(self._file).writerow(rejected.columns)
-            csv.writer(self._file).writerows(rejected.with_columns(text).iter_rows())
-        except OSError as error:
-            raise CannotImport(
-                f"Rejected lines cannot be saved in {self._path}: {error.strerror}. "
-                "Set DAYTALLY_DATA_DIR to a folder that can be written."
-            ) from None
-        return str(self._path)
-
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
+        rejected = rejected.with_columns(text)
+        sizes = rejected["text"].str.len_chars() + rejected["reason"].str.len_chars()
+        fitting = rejected.filter(sizes.cast(pl.Int64).cum_sum() <= self._room)
+        self._room -= int(sizes.sum())
+        if fitting.is_empty():
+            return
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("a" if self.lines else "w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([] if self.lines else [rejected.columns])
+            csv.writer(file).writerows(fitting.iter_rows())
+        self.lines += fitting.height

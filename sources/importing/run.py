@@ -1,15 +1,19 @@
 """Running an import: check the file, then store what is new, a batch to a transaction."""
 
+import errno
+import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from django.db.models import F, Max
+from django.db import Error
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from sources import conf
+from sources.importing import raw_input
 from sources.importing.files import Progress, Source, unwatched
 from sources.importing.history import HistoryImporter
 from sources.importing.importer import Batch, Importer, business_day
@@ -21,7 +25,7 @@ from sources.importing.rejects import RejectFile
 from sources.importing.sales.importer import SalesImporter
 from sources.importing.summary import REJECTS_SHOWN, Summary
 from sources.importing.turns import turn
-from sources.models import HISTORY_KINDS, Import
+from sources.models import HISTORY_KINDS, HeldRows, Import
 
 IMPORTERS: dict[str, type[Importer]] = {
     **dict.fromkeys(HISTORY_KINDS, HistoryImporter),
@@ -29,7 +33,16 @@ IMPORTERS: dict[str, type[Importer]] = {
     "access-log": AccessLogImporter,
     "sales": SalesImporter,
 }
-COMPARED_OPTIONS = ("time_zone", "date_order", "decimal", "site", "currency", "map")
+# The choices under which the same lines would look new, and what each is called.
+COMPARED = {
+    "time_zone": "time zone",
+    "date_order": "order of day and month",
+    "decimal": "decimal mark",
+    "site": "site",
+    "currency": "currency",
+    "map": "mapping of columns",
+    "order_numbers": "column or prefix for order numbers",
+}
 
 
 def preview(
@@ -39,85 +52,116 @@ def preview(
     after_batch: Callable[[], None] = lambda: None,
 ) -> Summary:
     """What importing the file would do. Writes nothing."""
-    with ExitStack() as stack:
-        importer, summary = _open(record, path, progress, stack)
+    with _opened(record, path, progress) as importer:
         for batch in _read_ahead(importer.batches()):
-            _note(batch, summary)
-            importer.add(batch.rows, summary, None)
+            _note(batch, importer.summary)
+            importer.add(batch.rows, None)
             after_batch()
-    return summary
+    return importer.summary
 
 
 def run(record: Import, path: Path, progress: Progress = unwatched) -> Summary:
     """Imports the file. A new record is saved once the file has passed its checks."""
-    with ExitStack() as stack:
-        importer, summary = _open(record, path, progress, stack)
-        _begin(record, importer)
-        rejects = RejectFile(conf.data_dir() / "rejected" / f"import-{record.pk}.csv")
-        stack.enter_context(closing(rejects))
+    with _opened(record, path, progress) as importer:
+        importer.summary.survey = {}
+        raw_input.delete_expired()
+        _begin(record)
         running = Import.objects.filter(pk=record.pk, state=Import.State.IMPORTING)
         try:
-            for batch in _read_ahead(importer.batches()):
-                _note(batch, summary)
-                if batch.rejected.height:
-                    summary.rejected_file = rejects.add(batch.rejected)
-                before = _rows_added(importer, summary)
-                with turn():
-                    importer.add(batch.rows, summary, record)
-                    added = _rows_added(importer, summary) - before
-                    due = timezone.now() + Import.LEASE
-                    if not running.update(
-                        rows=F("rows") + added, summary=asdict(summary), due_at=due
-                    ):
-                        raise CannotImport(
-                            f"Import {record.pk} was undone or stopped while it ran."
-                        )
+            with clear_disk_errors():
+                _store(importer, record, running)
         except BaseException as error:
-            why = str(error) or "It was interrupted."
-            running.update(state=Import.State.FAILED, error=why, due_at=None)
+            why = error.causes if isinstance(error, CannotImport) else str(error)
+            with suppress(Error):  # a database that is full or gone; the lease then runs out
+                why = why or "It was interrupted."
+                running.update(state=Import.State.FAILED, error=why, due_at=None)
             raise
-        running.update(state=Import.State.DONE, summary=asdict(summary), due_at=None)
-    return summary
+        running.update(state=Import.State.DONE, summary=asdict(importer.summary), due_at=None)
+    return importer.summary
 
 
-def _open(
-    record: Import, path: Path, progress: Progress, stack: ExitStack
-) -> tuple[Importer, Summary]:
+def _store(importer: Importer, record: Import, running: QuerySet[Import]) -> None:
+    summary, rejects = importer.summary, RejectFile(record.pk)
+    for batch in _read_ahead(importer.batches()):
+        _note(batch, summary)
+        if batch.rejected.height:
+            rejects.add(batch.rejected)
+            summary.rejected_file, summary.rejects_saved = str(rejects.path), rejects.lines
+            running.update(expires_at=timezone.now() + raw_input.REJECTS_KEPT_FOR)
+        before = _rows_added(importer, summary)
+        with turn():
+            importer.add(batch.rows, record)
+            added = _rows_added(importer, summary) - before
+            due = timezone.now() + Import.LEASE
+            if not running.update(rows=F("rows") + added, summary=asdict(summary), due_at=due):
+                raise CannotImport(f"Import {record.pk} was undone or stopped while it ran.")
+
+
+@contextmanager
+def clear_disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        cause = "The disk is full" if is_full else f"A file cannot be written: {error.strerror}"
+        raise CannotImport(
+            f"{cause}. An import needs room in {tempfile.gettempdir()} (TMPDIR) for about the "
+            f"file's size, and in {conf.data_dir()} (DAYTALLY_DATA_DIR) for rejected lines. "
+            "Importing the file again adds only what is missing."
+        ) from None
+
+
+@contextmanager
+def _opened(record: Import, path: Path, progress: Progress) -> Iterator[Importer]:
+    """If the file cannot go in, the record's summary still has what the upload screen needs."""
     options = Options(**record.options)
     source = Source(path, options.encoding, progress)
-    importer = IMPORTERS[record.kind](record.kind, source, options, stack)
-    record.opening, record.reading = source.opening(), importer.reading
-    if importer.history_kinds:
-        _refuse_another_reading(record)
-    return importer, Summary(notes=importer.notes)
+    with clear_disk_errors(), ExitStack() as stack:
+        importer = IMPORTERS[record.kind](record.kind, source, options, stack)
+        record.opening = source.opening()
+        try:
+            importer.prepare()
+        except CannotImport:
+            _refuse_another_reading(record, importer)  # the likelier cause, where there is one
+            raise
+        finally:
+            record.summary = {"survey": importer.summary.survey}
+        _refuse_another_reading(record, importer)
+        record.reading = importer.reading
+        yield importer
 
 
-def _refuse_another_reading(record: Import) -> None:
+def _refuse_another_reading(record: Import, importer: Importer) -> None:
     """Read another way, the same lines would look new and count twice."""
-    same_file = Import.objects.filter(kind=record.kind, opening=record.opening, rows__gt=0)
-    for earlier in same_file.exclude(state=Import.State.UNDONE):
-        for option in COMPARED_OPTIONS:
-            then, now = earlier.reading.get(option), record.reading.get(option)
+    same_file = Import.objects.filter(kind=record.kind, opening=record.opening)
+    for earlier in same_file.filter(Exists(HeldRows.objects.filter(record=OuterRef("pk")))):
+        if earlier.reading.get("sheet") != importer.reading.get("sheet"):
+            continue
+        for choice, name in COMPARED.items():
+            then, now = earlier.reading.get(choice), importer.reading.get(choice)
             if then and now and then != now:
                 raise CannotImport(
-                    f"This file came in as import {earlier.pk}, with another "
-                    f"--{option.replace('_', '-')}. To read it anew, undo that first: "
-                    f"import_history undo {earlier.pk}"
+                    f"This file came in as import {earlier.pk}, with another {name}. To read it "
+                    "anew, undo that first.",
+                    cure=f"The command is: import_history undo {earlier.pk}",
                 )
 
 
-def _begin(record: Import, importer: Importer) -> None:
-    for kind in importer.history_kinds:
-        last_id = HISTORY_KINDS[kind]._default_manager.aggregate(last=Max("id"))["last"]
-        record.after_ids.setdefault(kind, last_id or 0)
+def _begin(record: Import) -> None:
     record.state, record.error = Import.State.IMPORTING, ""
     record.due_at = timezone.now() + Import.LEASE
-    begun = ["state", "error", "due_at", "opening", "reading", "after_ids"]
-    record.save(update_fields=begun if record.pk else None)
+    begun = ["state", "error", "due_at", "opening", "reading"]
+    with turn():
+        # An undo decides which rows stay before it deletes the others.
+        if undoing := Import.objects.filter(state=Import.State.UNDOING).first():
+            raise CannotImport(
+                f"Import {undoing.pk} is being undone. Import this file when that is over. If it "
+                "was interrupted, undo it again."
+            )
+        record.save(update_fields=begun if record.pk else None)
 
 
 def _rows_added(importer: Importer, summary: Summary) -> int:
-    """The products that a sales file adds to the catalog are not its own: they outlive an undo."""
     return sum(summary.added.get(kind, 0) for kind in importer.history_kinds or ["items"])
 
 
@@ -133,8 +177,8 @@ def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
 def _note(batch: Batch, summary: Summary) -> None:
     summary.passed_over += batch.passed_over
     summary.rejected += batch.rejected.height
-    room = REJECTS_SHOWN - len(summary.first_rejects)
-    summary.first_rejects += [(line, why) for line, why, _ in batch.rejected.head(room).rows()]
+    found = [(line, why) for line, why, _ in batch.rejected.head(REJECTS_SHOWN).rows()]
+    summary.first_rejects = sorted(summary.first_rejects + found)[:REJECTS_SHOWN]
     if "time" in batch.rows.columns:
         days = batch.rows.select(first=business_day().min(), last=business_day().max()).row(0)
         if days[0]:

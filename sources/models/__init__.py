@@ -10,7 +10,15 @@ from sources.models.history import (
     UserAction,
     own_fields,
 )
-from sources.models.imports import Fingerprints, Import, ImportTurn, UploadPart
+from sources.models.imports import (
+    Fingerprints,
+    HeldRows,
+    Import,
+    ImportTurn,
+    Naming,
+    Statements,
+    UploadPart,
+)
 from sources.models.sightings import Forwarder, TrackedDay
 from sources.models.tokens import Receipt, Token
 
@@ -19,15 +27,18 @@ __all__ = [
     "Cart",
     "Fingerprints",
     "Forwarder",
+    "HeldRows",
     "History",
     "Import",
     "ImportTurn",
     "Item",
+    "Naming",
     "Order",
     "OrderItem",
     "PostView",
     "Rating",
     "Receipt",
+    "Statements",
     "Token",
     "TrackedDay",
     "UploadPart",

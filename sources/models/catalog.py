@@ -13,7 +13,6 @@ class Item(models.Model):
     item_id = models.BigIntegerField()
     code = ExactTextField(null=True, blank=True)
     name = ExactTextField(blank=True, default="")
-    import_id = models.IntegerField(null=True, blank=True)
 
     class Meta:
         db_table = "daytally_item"

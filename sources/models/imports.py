@@ -1,6 +1,5 @@
-"""The record of each import, and what makes importing idempotent."""
+"""The record of each import, and what makes importing idempotent and undoable."""
 
-import shlex
 from datetime import timedelta
 
 from django.db import models
@@ -19,6 +18,7 @@ class Import(models.Model):
         FAILED = "failed", _("Stopped")
         UNDOING = "undoing", _("Being undone")
         UNDONE = "undone", _("Undone")
+        DISCARDED = "discarded", _("Discarded")
 
     BUSY = (State.CHECKING, State.IMPORTING, State.UNDOING)
     # Work whose process has died is taken up again after this. Doing it twice adds nothing.
@@ -37,10 +37,10 @@ class Import(models.Model):
     # A digest of the file's start and how it was read, to notice it returning with other options.
     opening = models.CharField(max_length=32, blank=True, default="")
     reading = models.JSONField(default=dict)
-    # Per kind, an id below all of this import's rows, so that undo need not scan older history.
-    after_ids = models.JSONField(default=dict)
     # Set while the scheduler has work to do here: when it may next take that work up.
     due_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    # Set while raw input is kept, as an upload or as rejected lines: when that goes.
+    expires_at = models.DateTimeField(null=True, blank=True, db_index=True)
 
     class Meta:
         db_table = "daytally_import"
@@ -57,16 +57,6 @@ class Import(models.Model):
         return self.state in self.BUSY
 
     @property
-    def typed_options(self) -> str:
-        """The options as the command takes them."""
-        return shlex.join(
-            word
-            for name, given in self.options.items()
-            for value in (given if isinstance(given, list) else [given])
-            for word in (f"--{name.replace('_', '-')}", value)
-        )
-
-    @property
     def can_be_undone(self) -> bool:
         is_whole = self.state in (self.State.DONE, self.State.UNDOING)
         return is_whole or (self.rows > 0 and self.state != self.State.UNDONE)
@@ -77,9 +67,13 @@ class Fingerprints(models.Model):
 
     record = models.ForeignKey(Import, models.CASCADE, related_name="fingerprints")
     kind = models.CharField(max_length=16)
+    # Those that the hashes were made of, in order and with spaces between. Empty for whole lines.
+    columns = models.CharField(max_length=255, default="")
     first_second = models.BigIntegerField()
     last_second = models.BigIntegerField()
     hashes = models.BinaryField()
+    # A bitmap of the rows' history ids, which ascend in the order of the hashes.
+    ids = models.BinaryField(default=bytes)
 
     class Meta:
         db_table = "daytally_import_fingerprints"
@@ -87,6 +81,41 @@ class Fingerprints(models.Model):
         indexes = [
             models.Index(fields=["kind", "last_second", "first_second"], name="daytally_print_span")
         ]
+
+
+class HeldRows(models.Model):
+    """History rows that one batch of a file holds, whichever import stored them first."""
+
+    record = models.ForeignKey(Import, models.CASCADE, related_name="held_rows")
+    kind = models.CharField(max_length=16)
+    ids = models.BinaryField()  # a bitmap
+
+    class Meta:
+        db_table = "daytally_import_held"
+        default_permissions = ()
+
+
+class Statements(models.Model):
+    """What one batch of a sales file says about its orders, as a compressed Arrow frame."""
+
+    record = models.ForeignKey(Import, models.CASCADE, related_name="statements")
+    packed = models.BinaryField()
+
+    class Meta:
+        db_table = "daytally_import_statements"
+        default_permissions = ()
+
+
+class Naming(models.Model):
+    """What one batch of a file says about catalog items, and what the catalog said before."""
+
+    record = models.ForeignKey(Import, models.CASCADE, related_name="namings")
+    # Each is [item_type, item_id, [code, name] as given, [code, name] as before or null].
+    entries = models.JSONField()
+
+    class Meta:
+        db_table = "daytally_import_naming"
+        default_permissions = ()
 
 
 class UploadPart(models.Model):

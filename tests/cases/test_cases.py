@@ -7,13 +7,20 @@ all types. Rows that are not listed are not judged.
 """
 
 import tomllib
-from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
 from appenders.models import DeadLetter
-from tests.counting import all_time, command, count_all, figures, insert, sums_of_days
+from tests.counting import (
+    all_time,
+    assert_figures,
+    command,
+    count_all,
+    figures,
+    insert,
+    sums_of_days,
+)
 
 
 def every_case():
@@ -30,15 +37,7 @@ def expanded(row):
 
 
 def check(case):
-    stored = {key: f if isinstance(f, tuple) else (f, 0) for key, f in figures().items()}
-    for line in case["expect"].strip().splitlines():
-        key, _, expected = line.rpartition(" = ")
-        value, _, amount = expected.partition(", ")
-        matches = [
-            f for k, f in stored.items() if k == key or (key[-1] == "*" and k.startswith(key[:-1]))
-        ]
-        assert sum(f[0] for f in matches) == int(value), line
-        assert sum(f[1] for f in matches) == Decimal(amount or 0), line
+    assert_figures(case["expect"])
     assert DeadLetter.objects.count() == case.get("dead_letters", 0)
     assert all_time() == sums_of_days()
 

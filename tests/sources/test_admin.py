@@ -35,7 +35,7 @@ def staff(client, django_user_model):
 
 def test_an_upload_shows_its_totals_then_goes_in_and_can_be_undone(transactional_db, admin_client):
     page = upload(admin_client, currency="USD")
-    assert "--date-order dmy" in admin_client.get(page).text
+    assert "whether day or month comes first" in admin_client.get(page).text
     admin_client.post(page, {"check": "1", "currency": "USD", "date_order": "dmy"})
     preview = admin_client.get(page).text
     assert all(part in preview for part in ("2025-02-01", "2,001.00", "Line 3", "&lt;i&gt;.csv"))

@@ -41,7 +41,7 @@ def test_only_successful_gets_of_pages_are_stored(load, line, is_view):
         ({"tail": ' "http://a.example/" "A" "1.1.1.1" 0.004'}, {"referrer": "http://a.example/"}),
         ({"tail": r' "-" "say \"hi\" \\"'}, {"user_agent": 'say "hi" \\'}),
         ({"target": r"/caf\xc3\xa9\xff\x00"}, {"url": "https://shop.example/café\ufffd\ufffd"}),
-        ({"target": "http://proxy.example/a?b"}, {"url": "https://shop.example/a?b"}),
+        ({"target": "http://proxy.example/a?b"}, {"url": "https://shop.example/a"}),
         ({"head": "2001:db8::1 - -"}, {"ip_address": "2001:db8::1"}),
         ({"head": "1.2.3.4 - Mai Anh"}, {"ip_address": "1.2.3.4"}),
         ({"head": '1.2.3.4 - ""'}, {"ip_address": "1.2.3.4"}),

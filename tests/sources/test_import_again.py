@@ -57,9 +57,10 @@ def test_equal_rows_without_a_time_in_different_files_are_different_rows(load):
 
 def test_an_interrupted_import_goes_on_where_it_stopped(load, monkeypatch):
     def insert_until_day_four(model, rows, import_id, insert=history.insert):
-        insert(model, rows, import_id)
+        ids = insert(model, rows, import_id)
         if 4 in rows["issue_date"].dt.day():
             raise KeyboardInterrupt
+        return ids
 
     with monkeypatch.context() as patch:
         patch.setattr(history, "insert", insert_until_day_four)
@@ -72,7 +73,7 @@ def test_an_interrupted_import_goes_on_where_it_stopped(load, monkeypatch):
 
 def test_a_killed_import_is_shown_as_stopped_after_a_while(load, monkeypatch):
     left_behind = []
-    monkeypatch.setattr(history, "insert", lambda *_: left_behind.append(Import.objects.get()))
+    monkeypatch.setattr(history, "hold", lambda *_: left_behind.append(Import.objects.get()))
     load("actions", views(1))
     assert stored(Import, "state", "due_at") == [("done", None)]
     left_behind[0].save()
@@ -96,10 +97,11 @@ def test_two_imports_of_one_file_at_once_store_it_once(transactional_db, tmp_pat
     assert days_stored() == {1: 20, 2: 20, 3: 20}
 
 
-def test_pruned_rows_do_not_come_back(load):
+def test_pruned_rows_do_not_come_back(transactional_db, load):
     load("actions", views(1, 2))
-    UserAction.objects.all().delete()
-    load("actions", views(1, 2, 3))
+    count_all()
+    command("prune", "--older-than", 1)
+    load("actions", views(2, 3))
     assert days_stored() == {3: 1}
     with pytest.raises(CommandError, match="pruned"):
         command("import_history", "undo", Import.objects.earliest("id").pk)
@@ -123,7 +125,7 @@ def test_undo_takes_the_statistics_back_and_frees_the_file(transactional_db, loa
     count_all()
     record = Import.objects.latest("id")
     assert (record.rows, record.options) == (2, {"time_zone": "UTC"})
-    with pytest.raises(CommandError, match=f"another --time-zone.*undo {record.pk}"):
+    with pytest.raises(CommandError, match=f"another time zone.*undo {record.pk}"):
         load("actions", views(2, 2), "--time-zone", "Asia/Tokyo")
 
     assert "2 rows went" in command("import_history", "undo", record.pk)

@@ -79,8 +79,8 @@ def test_an_invoice_is_one_order_wherever_its_lines_stand(load, monkeypatch, lin
         ({"money": "40,5,4,45,0"}, "PAID", 36, 0),  # prices that include tax
         ({"money": "40,5,4,52,0"}, "PAID", 40, 0),  # a tip
         ({"status": "pending"}, "UNPAID", 40, 0),
-        ({"status": "partially_refunded", "refunded": 15}, "PAID", 40, 15),
-        ({"status": "refunded", "refunded": 49, "cancelled": "2025-10-03"}, "REFUNDED", 40, 49),
+        ({"status": "partially_refunded", "refunded": 11}, "PAID", 40, 10),
+        ({"status": "refunded", "refunded": 49, "cancelled": "2025-10-03"}, "REFUNDED", 40, 40),
         ({"status": "pending", "cancelled": "2025-10-03"}, "CANCELLED", 40, 0),
         ({"status": "voided"}, "CANCELLED", 40, 0),
     ],
@@ -95,11 +95,11 @@ def test_a_shopify_order_is_worth_its_goods(load, order, status, amount, refunde
 def test_a_woocommerce_order_is_unpaid_until_its_cash_is_delivered(load):
     assert "WooCommerce" in load("sales", WOOCOMMERCE, "--currency", "USD")
     assert orders() == [
-        ("51", "PAID", "USD", 45, 10),
+        ("51", "PAID", "USD", 45, Decimal("9.0909")),
         ("52", "UNPAID", "USD", 20, 0),
         ("53", "PAID", "USD", 20, 0),
         ("54", "UNPAID", "USD", 20, 0),
-        ("55", "REFUNDED", "USD", 20, 24),
+        ("55", "REFUNDED", "USD", 20, 20),
     ]
 
 
@@ -153,7 +153,7 @@ def test_another_shop_is_mapped_and_an_unmapped_status_stops_everything(load):
     with pytest.raises(CommandError, match="--currency"):
         load("sales", content, "--map", "order_id=Beleg")
     options = ["--map", "order_id=Beleg", "--currency", "EUR"]
-    with pytest.raises(CommandError, match="--status 'Weg=PAID'"):
+    with pytest.raises(CommandError, match="--status Weg=PAID"):
         load("sales", content, *options)
     assert not any(model.objects.exists() for model in (Order, Item, Import))
     load("sales", content, *options, "--status", "weg=cancelled")
@@ -171,7 +171,9 @@ def test_lines_that_cannot_be_sales_are_rejected(load):
 WEEKS = [
     shopify("#1", "pending") + shopify("#2") + "#2,,,,,,,,,1,Cap,0,,,\n" + shopify("#3"),
     shopify("#1") + shopify("#2", money="60,0,0,60,0", units=3) + shopify("#4", day=8),
-    shopify("#1", "partially_refunded", refunded=15) + shopify("#3", "refunded", refunded=49),
+    shopify("#1", "partially_refunded", refunded=11)
+    + shopify("#3", "refunded", refunded=49)
+    + shopify("#5", "voided", day=15),
 ]
 
 
@@ -186,10 +188,11 @@ def test_overlapping_exports_give_the_same_figures_in_any_order(transactional_db
     assert figures() == {
         "2025-10-01 / order_placed / ALL": 3,
         "2025-10-01 / order_paid / ALL": 2,
-        "2025-10-01 / order_revenue / EUR": (2, 25 + 60),
+        "2025-10-01 / order_revenue / EUR": (2, 30 + 60),
         "2025-10-08 / order_placed / ALL": 1,
         "2025-10-08 / order_paid / ALL": 1,
         "2025-10-08 / order_revenue / EUR": (1, 40),
+        "2025-10-15 / order_placed / ALL": 1,
         f"product / {mug} / 2025-10-01 / sold_quantity / ALL": 2 + 3,
         f"product / {mug} / 2025-10-08 / sold_quantity / ALL": 2,
     }

@@ -164,8 +164,10 @@ def test_any_text_is_stored_as_it_is(load, texts):
     UserAction.objects.all().delete()
     Import.objects.all().delete()
     texts = [f"<{text}>" for text in [*texts, "'); --", "\\'", "%s", '"', "\\"]]
-    load("actions", "".join(json.dumps({"action_type": "A", "url": t}) + "\n" for t in texts))
-    assert stored(UserAction, "url") == texts
+    load(
+        "actions", "".join(json.dumps({"action_type": "A", "user_agent": t}) + "\n" for t in texts)
+    )
+    assert stored(UserAction, "user_agent") == texts
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import polars as pl
 from sources.importing import numbers
 
 # "name:Mug|sku:M1|quantity:2|total:18.00;name:..." or "2x Mug, 1x Cap", with a multiplication sign
-NEXT_PRODUCT = r";\s*((?:id|name)[:=])|,\s*(-?[0-9]+\s*\u00d7)"
-COUNTED = r"^(-?[0-9]+)\s*\u00d7\s*(.*)$"
+NEXT_PRODUCT = r";\s*((?:id|name)[:=])|,\s*(-?[0-9.]+\s*\u00d7)"
+COUNTED = r"^'?(-?[0-9.]+)\s*\u00d7\s*(.*)$"
 # "amount:5.00|reason:Chipped|date:...;amount:..."
 REFUND = r"(?:^|;)\s*amount:-?[0-9]+(?:\.[0-9]+)?"
 
@@ -35,6 +35,6 @@ def unpacked(lines: pl.DataFrame, cells: list[str]) -> pl.DataFrame:
     )
     shared_total = pl.col("line_total") * pl.col("line").is_first_distinct().cast(pl.Int8)
     return rows.with_columns(
-        numbers.read_integers(rows["quantity"], "point").alias("quantity"),
+        numbers.read(rows["quantity"], "point").alias("quantity"),
         line_total=pl.coalesce(shared_total.cast(numbers.NUMBER), "own_total"),
     )

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import re
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
@@ -16,12 +17,20 @@ from django.db import DatabaseError
 
 from sources.importing import run
 from sources.importing.files import Progress, unwatched
-from sources.importing.options import DATE_ORDERS, DECIMAL_MARKS, KINDS, Options
+from sources.importing.options import (
+    DATE_ORDERS,
+    DECIMAL_MARKS,
+    KINDS,
+    MEANINGS,
+    SAME_NUMBERS,
+    Options,
+)
 from sources.importing.problems import CannotImport
 from sources.importing.summary import Summary
 from sources.importing.undo import undo
 from sources.models import Import
 from sources.rows import storable
+from sources.signals import idle_readers
 
 
 class Command(BaseCommand):
@@ -31,7 +40,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("kind", choices=[*KINDS, "undo"])
-        add("files", nargs="+", metavar="FILE", help="CSV, JSON Lines or a log; plain or gzip")
+        add("files", nargs="+", metavar="FILE", help="CSV, .xlsx, JSON Lines or a log")
         add("--dry-run", action="store_true", help="report, and write nothing")
         add("--site", metavar="HOST", help="access-log: the host of lines that name none")
         add("--only-host", metavar="HOST", help="access-log: import this host's lines alone")
@@ -41,9 +50,19 @@ class Command(BaseCommand):
         add("--until", metavar="DAY", help="the last day to import")
         add("--map", action="append", metavar="COLUMN=HEADER", help="which header holds a column")
         add("--status", action="append", metavar="THEIRS=OURS", help="sales: what a status means")
+        add("--ignore", action="append", metavar="HEADER", help="leave this column out")
+        add(
+            "--meaning",
+            action="append",
+            metavar="HEADER=MEANING",
+            help=f"sales: what the file does not show of a column: {', '.join(MEANINGS)}",
+        )
+        add("--order-prefix", metavar="TEXT", help="sales: goes before each order number")
+        add("--same-number", choices=SAME_NUMBERS, help="sales: for an order that history has")
         add("--time-zone", metavar="ZONE", help="of times with no offset (default: TIME_ZONE)")
         add("--date-order", choices=DATE_ORDERS, help="for dates like 01/02/2026")
         add("--decimal", choices=DECIMAL_MARKS, help="the decimal mark, for numbers like 1.234")
+        add("--sheet", metavar="NAME", help="the sheet of an .xlsx workbook")
         add("--encoding", help="of the file's text (default: UTF-8)")
 
     def handle(self, *, kind: str, files: list[str], dry_run: bool, **given: Any) -> None:
@@ -57,12 +76,15 @@ class Command(BaseCommand):
                     self._import(kind, Path(name), options, dry_run)
         except CannotImport as problem:
             where = f"{name}: " if name and kind != "undo" else ""
-            raise CommandError(_printable(f"{where}{problem}".strip())) from None
+            lines = (_printable(str(each)) for each in problem.problems)
+            raise CommandError(_printable(where) + "\n".join(lines)) from None
         except KeyboardInterrupt:
             raise CommandError("Interrupted. Run the same command to go on.") from None
         except DatabaseError as error:
+            is_full = re.search("(?i)is full|no space left", str(error))
+            cure = "Its disk is full: make room." if is_full else "If it is new, run `migrate`."
             raise CommandError(
-                f"The database failed: {error}. If it is new, run `migrate` first. "
+                f"The database failed: {error}. {cure} "
                 "Running this command again adds only what is missing."
             ) from None
 
@@ -75,7 +97,10 @@ class Command(BaseCommand):
                 f"Dry run. Undo would take back import {record}, {record.rows:,} rows."
             )
         else:
-            self.stdout.write(f"Import {record.pk} is undone: {undo(record):,} rows went.")
+            undone = undo(record)
+            self.stdout.write(f"Import {record.pk} is undone: {undone.deleted:,} rows went.")
+            for note in undone.notes:
+                self.stdout.write(f"  {note}")
 
     def _import(self, kind: str, path: Path, options: Options, dry_run: bool) -> None:
         name = storable(os.path.abspath(path))
@@ -86,6 +111,8 @@ class Command(BaseCommand):
         self.stdout.write(f"{title}: {storable(str(path))}")
         for line in _report(summary, dry_run):
             self.stdout.write(f"  {_printable(line)}")
+        if idle := "" if dry_run else ", ".join(idle_readers(summary.added)):
+            self.stdout.write(f"  Stopped, so not counting this yet: {idle}. See `appender start`.")
 
 
 def _printable(text: str) -> str:
@@ -114,10 +141,19 @@ def _progress_bar() -> Iterator[Progress]:
 
 def _report(summary: Summary, dry_run: bool) -> Iterator[str]:
     yield from summary.notes
+    for column, header, how in summary.columns:
+        yield f"{column} <- {header}{how and f' ({how})'}"
     added = ", ".join(f"{rows:,} {kind}" for kind, rows in summary.added.items())
     yield f"{'Would add' if dry_run else 'Added'}: {added or 'nothing'}"
     if summary.known:
         yield f"Already imported: {summary.known:,} rows"
+    if summary.changed_orders:
+        yield f"Existing orders {'to change' if dry_run else 'changed'}: {summary.changed_orders:,}"
+    if summary.outdated_orders:
+        yield (
+            f"Orders that stay as a later export or the shop gave them: {summary.outdated_orders:,}"
+            " (--same-number replace would overrule that)"
+        )
     if summary.passed_over:
         yield f"Passed over (no page view, or outside the days asked for): {summary.passed_over:,}"
     if summary.first_day:
@@ -125,6 +161,7 @@ def _report(summary: Summary, dry_run: bool) -> Iterator[str]:
     for currency, (orders, revenue) in sorted(summary.paid.items()):
         yield f"Paid in the file: {orders:,} orders, {Decimal(revenue):,.2f} {currency}"
     if summary.rejected:
-        where = f", saved in {summary.rejected_file}" if summary.rejected_file else ""
+        some = f"the first {summary.rejects_saved:,} " * (summary.rejects_saved < summary.rejected)
+        where = f", {some}saved in {summary.rejected_file}" if summary.rejected_file else ""
         yield f"Rejected: {summary.rejected:,}{where}"
         yield from (f"  line {line}: {reason}" for line, reason in summary.first_rejects)

@@ -1,0 +1,78 @@
+"""Making history what the other imports say of the orders that an undone sales file had."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+
+import polars as pl
+from django.db.models import F
+from pyroaring import BitMap64
+
+from sources.importing.holding import hold
+from sources.importing.insert import insert
+from sources.importing.sales.earlier import Earlier, Rows, by_pile, unpacked
+from sources.importing.sales.missing import missing_rows
+from sources.importing.sales.timeline import timeline
+from sources.importing.spool import Spool
+from sources.importing.stored_rows import stored_rows
+from sources.models import HISTORY_KINDS, Import, Order
+
+KINDS = {"orders": "order_id", "order-items": "order_item_id"}
+ORDERS_PER_PILE = 5_000
+
+
+class SalesUndo:
+    def __init__(self, record: Import, held: dict[str, BitMap64], stack: ExitStack) -> None:
+        self._record = record
+        self.going = {kind: BitMap64(held.get(kind, ())) for kind in KINDS}
+        self.heirs: dict[str, dict[int, BitMap64]] = {kind: defaultdict(BitMap64) for kind in KINDS}
+        ids = [unpacked(batch).select("order_id") for batch in record.statements.iterator(1)]
+        ids = ids or [stored_rows(Order, ["order_id"], "pk", self.going["orders"]).drop("id")]
+        orders = pl.concat(ids).unique()
+        piles = orders.height // ORDERS_PER_PILE + 1
+        self._piles = [(pile, part["order_id"]) for pile, part in by_pile(orders, piles)]
+        spool = stack.enter_context(closing(Spool()))
+        self._earlier = Earlier(orders["order_id"].hash(), piles, spool, {})
+        self._earlier.pass_over(record)
+        for pile, order_ids in self._piles:
+            self._sort_out(pile, order_ids)
+
+    def _sort_out(self, pile: int, order_ids: pl.Series) -> None:
+        """A row that would only be written again stays, so its figures never lapse."""
+        rows, is_own = (
+            self._earlier.rows(order_ids),
+            pl.col("import_id").eq_missing(self._record.pk),
+        )
+        others = Rows(rows.orders.filter(~is_own), rows.items.filter(~is_own))
+        statements = self._earlier.statements(order_ids, pile, others)
+        # Where only refunds are left, their rows still carry the order's amount.
+        sold = statements.filter(~pl.col("is_refund"))["order_id"]
+        may_go = is_own | pl.col("is_stated") & ~pl.col("order_id").is_in(sold.implode())
+        staying = Rows(rows.orders.filter(~may_go), rows.items.filter(~may_go))
+        needed = missing_rows(*timeline(statements), staying)
+        for kind, stored, wanted in _by_kind(rows, needed):
+            same = [name for name in wanted.columns if name != "import_id"]
+            candidates = stored.filter(may_go).with_columns(issue_date="time")
+            kept = candidates.join(wanted, on=same, nulls_equal=True, suffix="_heir")
+            kept = kept.sort("id").unique([KINDS[kind], "time"], keep="last")
+            self.going[kind] |= BitMap64(candidates["id"].to_list())
+            self.going[kind] -= BitMap64(kept["id"].to_list())
+            for (heir,), part in kept.filter(is_own).group_by("import_id_heir"):
+                self.heirs[kind][heir] |= BitMap64(part["id"].to_list())
+
+    def restore(self) -> None:
+        """Call it once the rows are deleted."""
+        for kind, heirs in self.heirs.items():
+            for heir, ids in heirs.items():
+                hold(heir, kind, ids)
+        for pile, order_ids in self._piles:
+            rows = self._earlier.rows(order_ids)
+            needed = missing_rows(*timeline(self._earlier.statements(order_ids, pile, rows)), rows)
+            for kind, _, wanted in _by_kind(rows, needed):
+                for (heir,), part in wanted.group_by("import_id"):
+                    hold(heir, kind, insert(HISTORY_KINDS[kind], part, heir))
+                    Import.objects.filter(pk=heir).update(rows=F("rows") + part.height)
+
+
+def _by_kind(stored: Rows, wanted: Rows) -> Iterator[tuple[str, pl.DataFrame, pl.DataFrame]]:
+    return zip(KINDS, (stored.orders, stored.items), (wanted.orders, wanted.items), strict=True)

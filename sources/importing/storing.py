@@ -1,0 +1,46 @@
+"""What a file's rows need before history takes them: ids for codes, and trimmed links."""
+
+from collections.abc import Callable, Collection
+
+import polars as pl
+
+from sources import catalog
+from sources.addresses import LONGEST_AUTHORITY, page_url, referrer_url
+from sources.models import History
+from sources.models.catalog import MAX_ITEM_TYPE
+
+Resolver = Callable[[Collection[catalog.Code]], dict[catalog.Code, int]]
+
+
+def with_item_ids(rows: pl.DataFrame, model: type[History], resolve: Resolver) -> pl.DataFrame:
+    """Fills in missing ids from `item_code`, through the catalog."""
+    if "item_code" not in rows.columns:
+        return rows
+    column = catalog.ITEM_COLUMNS[model]
+    if column.name not in rows.columns:
+        rows = rows.with_columns(pl.lit(None, pl.Int64).alias(column.name))
+    item_type = pl.lit(column.item_type) if column.item_type else pl.col("item_type")
+    rows = rows.with_columns(type=item_type.str.to_lowercase())
+    wanted = rows.filter(
+        pl.col(column.name).is_null(), pl.col("type").str.len_chars() <= MAX_ITEM_TYPE
+    )
+    ids = resolve(wanted.select("type", "item_code").drop_nulls().unique().rows())
+    resolved = pl.DataFrame(
+        [(*code, item_id) for code, item_id in ids.items()],
+        schema={"type": pl.String, "item_code": pl.String, "resolved": pl.Int64},
+        orient="row",
+    )
+    rows = rows.join(resolved, on=["type", "item_code"], how="left", maintain_order="left")
+    return rows.with_columns(pl.coalesce(column.name, "resolved"))
+
+
+def with_trimmed_links(rows: pl.DataFrame) -> pl.DataFrame:
+    for column, trim in {"url": page_url, "referrer": referrer_url}.items():
+        if column in rows.columns:
+            links = rows[column]
+            # Most links have nothing that could be cut.
+            has_more = links.str.contains("[?#@]") | (links.str.len_bytes() > LONGEST_AUTHORITY)
+            long = links.filter(has_more).unique()
+            trimmed = pl.Series(map(trim, long.to_list()), dtype=pl.String)
+            rows = rows.with_columns(links.replace(long, trimmed))
+    return rows
