@@ -230,3 +230,41 @@ def test_no_content_ends_in_anything_but_a_report_or_a_message(load, kind, rows)
     except CommandError as stop:
         printed = str(stop)
     assert "Added: " in printed or "--" in printed
+
+
+def test_lines_that_a_stray_quote_swallowed_are_read_again_once(load, monkeypatch):
+    parsed, reader = [], csv.reader
+    monkeypatch.setattr(
+        csv, "reader", lambda lines, **how: reader((parsed.append(x) or x for x in lines), **how)
+    )
+    printed = load("orders", "order_id,payment_status,cart_id\n" + 'A",PAID,"c\n' * 2000)
+    assert "Rejected: 2,000" in printed
+    assert len(parsed) < 5000
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(load):
+    content = 'order_id,payment_status,cart_id\nA,PAID,"x\nB,PAID,y\nC,PAID,12"\n'
+    assert "line 2: a quote" in load("orders", content)
+    assert stored(Order, "order_id") == ["B", "C"]
+
+
+@pytest.mark.parametrize("depth", [150, 900, 990, 100_000])
+def test_a_deeply_nested_line_is_rejected(load, depth):
+    nested = '{"action_type": "B", "url": ' + "[" * depth + "]" * depth + "}\n"
+    assert "line 2: it nests too deeply" in load("actions", '{"action_type": "A"}\n' + nested)
+    assert stored(UserAction, "action_type") == ["A"]
+
+
+@pytest.mark.parametrize("title", ["Bericht", "Bericht;;", "Date;14.03.2025", "Umsatz, März"])
+def test_a_title_above_unknown_headers_is_passed_over(load, title):
+    with pytest.raises(CommandError, match="Its columns are: Beleg, Zustand, Summe\\."):
+        load("orders", f"{title}\n\nBeleg;Zustand;Summe\nA;bezahlt;4,50\nB;offen;3,00\n")
+
+
+def test_a_files_links_are_trimmed(load):
+    link = "https://ann:pw@shop.example/a?token=1&utm_source=fb#top"
+    load("actions", f"action_type,url,referrer\nA,{link},{link}\nA,/b,\n")
+    assert stored(UserAction, "url", "referrer") == [
+        ("https://shop.example/a?utm_source=fb", "https://shop.example/a"),
+        ("/b", None),
+    ]

@@ -73,7 +73,7 @@ class Meaning:
             money[column] = pl.when(~is_percent & (scale == 0)).then(money[column])
         rate = rates["discount"] + rates["discount_percent"]
         rate = rate.max().over(GROUP) if self.percent_is_orders else rate
-        if "gross" not in self.sources and self.present.isdisjoint({"line_total", *self.by_line}):
+        if self.present.isdisjoint({"unit_price", "line_total", *self.by_line & set(STATED)}):
             price = pl.when(pl.col("line").cum_count().over(GROUP) == 1).then(price)
         own = money["line_discount"].fill_null(0) * price.sign()
         lines = lines.with_columns(
