@@ -19,4 +19,4 @@ class CannotWithdraw(Exception):
 
 def idle_readers(kinds: Iterable[str]) -> list[str]:
     answers = asking_for_idle_readers.send(None, kinds=list(kinds))
-    return [name for _, names in answers for name in names]
+    return [name for _, names in answers for name in names or ()]

@@ -72,7 +72,7 @@ class Source:
 
     def digest(self) -> str:
         with self._open() as (content, _):
-            return hashlib.file_digest(content, xxh3_128).hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(content, xxh3_128).hexdigest()
 
     def blocks(self, step: str, errors: str = "strict") -> Iterator[str]:
         """The text in pieces of whole lines, each line ending in LF."""

@@ -74,7 +74,8 @@ class OtherExports:
 
         def hashes(block: Fingerprints) -> pl.DataFrame:
             ids = holding.unpacked(block.ids)
-            rows = stored_rows(self._model, sorted(self._stored), "pk", ids).sort("id")
+            history = self._model._default_manager.all()
+            rows = stored_rows(history, sorted(self._stored), "pk", ids).sort("id")
             return rows.select("id", identities.of(with_trimmed_links(rows))["hash"])
 
         return hashes

@@ -49,5 +49,5 @@ class ItemImporter(Importer):
 
     def add(self, rows: pl.DataFrame, record: Import | None) -> None:
         changed = name_items(catalog.identified(rows.select(*CELLS).iter_rows()), self.kind, record)
-        self.summary.count("items", changed)
-        self.summary.known += rows.height - changed
+        self.summary.count("items", len(changed))
+        self.summary.known += rows.height - len(changed)

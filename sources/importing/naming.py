@@ -9,15 +9,15 @@ from sources.database import in_parts
 from sources.models import Import, Item, Naming
 
 
-def name_items(given: dict[Key, Label], kind: str, record: Import | None) -> int:
-    """Returns how many items change. Without a record, nothing is written."""
+def name_items(given: dict[Key, Label], kind: str, record: Import | None) -> set[Key]:
+    """Returns the items that change. Without a record, nothing is written."""
     known = catalog.labels(given)
     changed = catalog.changes(given, known, rename=_renames(kind))
     if record and given:
         catalog.save(changed)
         entries = [[*key, label, known.get(key)] for key, label in given.items()]
         Naming.objects.create(record=record, entries=entries)
-    return len(changed)
+    return set(changed)
 
 
 def take_back_names(record: Import) -> int:

@@ -41,7 +41,8 @@ COMPARED = {
     "site": "site",
     "currency": "currency",
     "map": "mapping of columns",
-    "order_numbers": "column or prefix for order numbers",
+    "order_id": "column of order numbers",
+    "order_prefix": "prefix for order numbers",
 }
 
 

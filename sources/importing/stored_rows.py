@@ -9,7 +9,6 @@ from django.db import models
 from sources.database import rows_with
 from sources.importing.numbers import MONEY
 from sources.importing.times import UTC_TIME
-from sources.models import History
 
 TYPES: dict[type, Any] = {
     models.DateTimeField: UTC_TIME,
@@ -20,11 +19,11 @@ TYPES: dict[type, Any] = {
 
 
 def stored_rows(
-    model: type[History], columns: Iterable[str], key: str, values: Iterable[Any]
+    rows: models.QuerySet, columns: Iterable[str], key: str, values: Iterable[Any]
 ) -> pl.DataFrame:
     """The `id` and the columns of the rows whose key has one of the values."""
-    fields = map(model._meta.get_field, ["id", *columns])
+    fields = map(rows.model._meta.get_field, ["id", *columns])
     schema = {f.name: next(t for kind, t in TYPES.items() if isinstance(f, kind)) for f in fields}
-    rows = rows_with(model._default_manager.values_list(*schema), key, values)
+    found = rows_with(rows.values_list(*schema), key, values)
     # SQLite keeps whatever a program inserted, so a value of another type reads as null.
-    return pl.DataFrame(list(rows), schema=schema, orient="row", strict=False)
+    return pl.DataFrame(list(found), schema=schema, orient="row", strict=False)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Any
 
 import polars as pl
 
@@ -195,7 +196,7 @@ class Table:
 
     def completed(self, frame: pl.DataFrame) -> pl.DataFrame:
         """With an empty column for each one that the file lacks."""
-        types = {Cell.TIME: times.UTC_TIME, **dict.fromkeys(TEXTS, pl.String)}
+        types: dict[Cell, Any] = {Cell.TIME: times.UTC_TIME, **dict.fromkeys(TEXTS, pl.String)}
         types |= {Cell.NUMBER: numbers.NUMBER, Cell.DISCOUNT: numbers.NUMBER}
         return frame.with_columns(
             pl.lit(None, types.get(cell, pl.Int64)).alias(column)

@@ -66,7 +66,7 @@ def _take_back(record: Import) -> Undone:
             going = {k: ids.difference(BitMap64(), *heirs[k].values()) for k, ids in held.items()}
         by_model = {HISTORY_KINDS[kind]: ids for kind, ids in going.items() if ids}
         answers = withdrawing.send(Import, ids=by_model, span=_span(record), stack=stack)
-        undone = Undone(notes=[note for _, notes in answers for note in notes])
+        undone = Undone(notes=[note for _, notes in answers for note in notes or ()])
         with turn():
             kept: Counter[int] = Counter()
             for kind, ids in going.items():

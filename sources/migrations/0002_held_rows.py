@@ -5,10 +5,10 @@ from django.db import migrations, models
 def _batch_of_an_import(
     name: str, table: str, related: str, *fields: tuple
 ) -> migrations.CreateModel:
-    key = models.BigAutoField(
+    key: models.Field = models.BigAutoField(
         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
     )
-    record = models.ForeignKey(
+    record: models.Field = models.ForeignKey(
         on_delete=django.db.models.deletion.CASCADE,
         related_name=related,
         to="daytally_sources.import",

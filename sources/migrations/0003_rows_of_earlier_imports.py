@@ -104,6 +104,8 @@ def note_rows(apps: Any, schema_editor: Any) -> None:
         overlapped = _overlapped(record, records[:at]) if record.summary.get("known") else []
         if overlapped is None and record.kind != "items":
             record.reading["overlap_unknown"] = True
+        if record.kind == "sales":
+            record.reading["order_prefix"] = "none"
         for holder in [record, *(overlapped or [])]:
             for kind, ids in own[holder.pk].items():
                 if ids:

@@ -65,7 +65,7 @@ def test_an_upload_that_nobody_imports_goes_after_seven_days(admin_client):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no full device")
 @pytest.mark.parametrize("kind", ["actions", "sales", "access-log"])
 def test_a_full_disk_is_one_clear_message(load, monkeypatch, kind):
-    monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: Path("/dev/full").open("w+b"))
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: Path("/dev/full").open("w+b"))  # noqa: SIM115
     content = {
         "sales": "Order,Date,SKU,Qty,Price\n1,2025-10-01,A,1,5\n",
         "access-log": log_line(),

@@ -64,7 +64,7 @@ def _text(cell: Any, is_numeric: bool = False) -> str:
 class SheetRecords:
     def __init__(self, source: Source, match: Matcher, wanted: str, stack: ExitStack) -> None:
         self._source = source
-        file = stack.enter_context(source.path.open("rb"))
+        file = self._file = stack.enter_context(source.path.open("rb"))
         with _readable():
             if sum(part.file_size for part in ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:
                 raise CannotImport("The workbook is over 2 GB unpacked. Save it as CSV.")
@@ -78,7 +78,6 @@ class SheetRecords:
         self.sheet, self._top = self._sheet.title, tops[self._sheet]
         self._header, *self.sample = starts[self._sheet][self._top :]
         self.headers = distinct(self._header)
-        self._done = lambda: file.tell() / source.path.stat().st_size
 
     @staticmethod
     def _start(sheet: Any) -> list[list[str]]:
@@ -89,6 +88,7 @@ class SheetRecords:
     def read(self, used: list[str], others: list[str], numeric: list[str]) -> Iterator[Record]:
         positions = [self.headers.index(header) for header in used + others]
         are_numeric = [header in numeric for header in self.headers]
+        size = self._source.path.stat().st_size
         rows = enumerate(self._sheet.iter_rows(min_row=self._top + 2), self._top + 2)
         with _readable():
             for number, row in islice(rows, MAX_ROWS):
@@ -97,7 +97,7 @@ class SheetRecords:
                     cells += [""] * (len(self.headers) - len(cells))
                     yield number, "\t".join(cells), [cells[at] for at in positions]
                 if number % 1000 == 0:
-                    self._source.progress("Reading", self._done())
+                    self._source.progress("Reading", self._file.tell() / size)
 
 
 def _chosen(named: dict[Any, int], wanted: str) -> Any:

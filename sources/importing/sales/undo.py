@@ -10,9 +10,9 @@ from pyroaring import BitMap64
 
 from sources.importing.holding import hold
 from sources.importing.insert import insert
-from sources.importing.sales.earlier import Earlier, Rows, by_pile, unpacked
-from sources.importing.sales.missing import missing_rows
-from sources.importing.sales.timeline import timeline
+from sources.importing.sales.merging.earlier import Earlier, Rows, by_pile, unpacked
+from sources.importing.sales.merging.missing import missing_rows
+from sources.importing.sales.merging.timeline import timeline
 from sources.importing.spool import Spool
 from sources.importing.stored_rows import stored_rows
 from sources.models import HISTORY_KINDS, Import, Order
@@ -27,7 +27,9 @@ class SalesUndo:
         self.going = {kind: BitMap64(held.get(kind, ())) for kind in KINDS}
         self.heirs: dict[str, dict[int, BitMap64]] = {kind: defaultdict(BitMap64) for kind in KINDS}
         ids = [unpacked(batch).select("order_id") for batch in record.statements.iterator(1)]
-        ids = ids or [stored_rows(Order, ["order_id"], "pk", self.going["orders"]).drop("id")]
+        ids = ids or [
+            stored_rows(Order.objects.all(), ["order_id"], "pk", self.going["orders"]).drop("id")
+        ]
         orders = pl.concat(ids).unique()
         piles = orders.height // ORDERS_PER_PILE + 1
         self._piles = [(pile, part["order_id"]) for pile, part in by_pile(orders, piles)]

@@ -158,6 +158,12 @@ def test_a_haravan_order_is_worth_its_total_without_shipping(load):
     assert_counted(1, Decimal(180000), 2, load("sales", content), "VND")
 
 
+def test_a_refund_column_that_is_the_only_one_is_not_passed_over(refused):
+    header = "Order Number,Order Status,Order Date,Item Name,Quantity,Item Cost"
+    line = "1,Completed,2025-03-14,Mug,1,5,2"
+    assert "is left out" in refused(f"{header},Order Line Total Refunded", line)
+
+
 def test_woocommerce_users_are_told_what_to_export(sales):
     header = "Order Number,Order Status,Order Date,Item Name,Quantity,Item Cost"
     assert "refunded and cancelled orders" in sales(header, "1,Completed,2025-03-14,Mug,1,5")

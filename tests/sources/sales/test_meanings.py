@@ -78,6 +78,18 @@ READABLE = {
         (1, "49.5"),
     ),
     "a carrier under Shipping": (rows(f"{PRICED},Shipping", f"{MUG},Express"), (1, 50)),
+    "a refund on the day of an order whose total is repeated": (
+        rows(
+            f"{PRICED},Total",
+            *(f"{MUG},80", f"{CAP},80", f"1,{DAY},CAP,-1,30,-30"),
+            *(f"2,{DAY},A,1,5,12", f"2,{DAY},B,1,7,12"),
+        ),
+        (2, 62, 3),
+    ),
+    "a flag for a cancelling": (
+        rows(f"{PRICED},Cancelled at", f"{MUG},no", f"2,{DAY},A,1,5,yes"),
+        (1, 50),
+    ),
     "a coupon line": (rows(PRICED, MUG, f"1,{DAY},COUPON,1,-5"), (1, 45)),
     "a tip line": (rows("Order,Date,Product,Qty,Price", MUG, f"1,{DAY},Tip,1,5"), (1, 50, 1)),
     "a tip line in a total": (

@@ -5,7 +5,7 @@ Of two rows with one time the later holds, so a wrong state is put right by a ro
 
 import polars as pl
 
-from sources.importing.sales.earlier import ITEM_STATE, ORDER_STATE, Rows
+from sources.importing.sales.merging.earlier import ITEM_STATE, ORDER_STATE, Rows
 
 
 def missing_rows(orders: pl.DataFrame, items: pl.DataFrame, rows: Rows) -> Rows:

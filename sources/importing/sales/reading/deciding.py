@@ -3,15 +3,23 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, combinations, product
+from typing import NamedTuple
 
 import polars as pl
 
 from sources.importing.options import Options
 from sources.importing.problems import Problem
 from sources.importing.sales.columns import REFUNDS
-from sources.importing.sales.evidence import Evidence
-from sources.importing.sales.layouts import PLAIN, Layout
-from sources.importing.sales.meaning import CHARGES, LINE_DISCOUNTS, ORDER_DISCOUNTS, TAX, Meaning
+from sources.importing.sales.reading.evidence import Evidence
+from sources.importing.sales.reading.file import SalesFile
+from sources.importing.sales.reading.layouts import PLAIN
+from sources.importing.sales.reading.meaning import (
+    CHARGES,
+    LINE_DISCOUNTS,
+    ORDER_DISCOUNTS,
+    TAX,
+    Meaning,
+)
 
 DISCOUNTED = frozenset([LINE_DISCOUNTS, ORDER_DISCOUNTS])
 QUESTIONS = {
@@ -40,44 +48,47 @@ def _subsets(choices: Iterable[str]) -> Iterator[frozenset[str]]:
     return map(frozenset, chain.from_iterable(combinations(choices, size) for size in sizes))
 
 
+class Trial(NamedTuple):
+    rank: tuple[int, int]
+    meaning: Meaning
+    amounts: pl.Series
+
+
 class Decision:
     """`meaning` is what the file's columns mean, unless there are `problems`."""
 
-    def __init__(self, layout: Layout, headers: dict[str, str], options: Options) -> None:
+    def __init__(self, file: SalesFile, options: Options, piles: Iterable[pl.DataFrame]) -> None:
+        self._layout, self._options, headers = file.layout, options, file.table.columns
         if listed := headers.get("refund_items"):
             headers = {"refunded_amount": listed} | headers
-        self._layout, self._headers, self._options = layout, headers, options
+        self._headers = headers
+        self._explicit = file.mapped | {c for c, header in headers.items() if header == c}
         self.problems: list[Problem] = []
-        self.meaning = meaning = Meaning(set(headers), set(layout.by_line))
-        for source in layout.discounted:
-            meaning.less[source] = frozenset()
-
-    def make(self, piles: Iterable[pl.DataFrame], mapped: set[str], *, is_packed: bool) -> None:
-        meaning, is_plain = self.meaning, self._layout is PLAIN
-        self._explicit = mapped | {column for column, h in self._headers.items() if h == column}
-        unsettled = meaning.present if is_plain else mapped
-        levelled = [c for c in meaning.levelled if c in unsettled and not is_packed]
-        rated = unsettled & meaning.percent_scale.keys()
-        evidence = Evidence(piles, levelled, rated) if (levelled or rated) and piles else None
-        doubtful = []
-        for column in meaning.levelled:
-            if said := self._said(column, "level"):
-                is_by_line: bool | None = said == "by-line"
-            elif evidence and column in levelled:
-                is_by_line = evidence.is_by_line(column, self._headers[column])
-            else:
-                is_by_line = column in meaning.by_line
-            meaning.by_line = meaning.by_line - {column} | ({column} if is_by_line else set())
-            doubtful += [column] * (is_by_line is None)
-        for column in rated if evidence else ():
-            assert evidence
+        self.meaning = meaning = Meaning(set(headers))
+        meaning.less |= dict.fromkeys(file.layout.discounted, frozenset())
+        unknown = meaning.present if file.layout is PLAIN else file.mapped
+        levelled = [c for c in meaning.levelled if c in unknown and not file.is_packed]
+        rated = sorted(unknown & meaning.percent_scale.keys())
+        evidence = Evidence(piles, levelled, rated)
+        levels = {c: self._is_by_line(c, evidence, c in levelled) for c in meaning.levelled}
+        meaning.by_line = {column for column, is_by_line in levels.items() if is_by_line}
+        for column in rated:
             self._decide_rate(column, evidence)
-        adds_up = self._decide_sums(evidence.sample, doubtful) if evidence else False
+        doubtful = [column for column, is_by_line in levels.items() if is_by_line is None]
+        adds_up = (sample := evidence.sample) is not None and self._decide_sums(sample, doubtful)
         self._take_answers()
-        if evidence and not adds_up and meaning.less[self._source] & DISCOUNTED:
-            for column in sorted(rated):
-                if not meaning.percent_scale[column] and evidence.is_never_above_1(column):
-                    self.ask(column, "unit")
+        for column in rated if not adds_up and meaning.less[self._source] & DISCOUNTED else ():
+            if not meaning.percent_scale[column] and evidence.is_never_above_1(column):
+                self._ask(column, "unit")
+        if file.has_doubtful_tax:
+            self._ask("line_total", "tax")
+
+    def _is_by_line(self, column: str, evidence: Evidence, is_unknown: bool) -> bool | None:
+        if said := self._said(column, "level"):
+            return said == "by-line"
+        if is_unknown:
+            return evidence.is_by_line(column, self._headers[column])
+        return column in self._layout.by_line
 
     @property
     def _source(self) -> str:
@@ -88,7 +99,7 @@ class Decision:
         said = self._options.meanings_of(self._headers.get(column, ""))
         return next((answer for answer in QUESTIONS[question][1] if answer in said), None)
 
-    def ask(self, column: str, question: str) -> None:
+    def _ask(self, column: str, question: str) -> None:
         if not self._said(column, question):
             header, (wording, answers) = self._headers[column], QUESTIONS[question]
             choices = {f"{header}={answer}": says for answer, says in answers.items()}
@@ -102,7 +113,7 @@ class Decision:
         is_first_only = evidence.has_rate_on_first_lines_only(column)
         if is_first_only and column != "line_discount" and self._source == "line_total":
             self.meaning.percent_is_orders = self._said(column, "level") == "by-order"
-            self.ask(column, "level")
+            self._ask(column, "level")
 
     def _take_answers(self) -> None:
         source, less = self._source, self.meaning.less
@@ -116,47 +127,44 @@ class Decision:
     def _decide_sums(self, sample: pl.DataFrame, doubtful: list[str]) -> bool:
         """Takes the reading under which most orders add up. Returns whether any do."""
         meaning, source = self.meaning, self._source
-        for column in (column for column in doubtful if column in REFUNDS):
-            self.ask(column, "level")
-        doubtful = [column for column in doubtful if column not in REFUNDS]
+        trials = list(self._trials(sample, set(doubtful) - set(REFUNDS)))
+        best = max(trial.rank for trial in trials)
+        chosen, *rivals = (trial for trial in trials if trial.rank == best)
+        meaning.by_line, meaning.less = chosen.meaning.by_line, chosen.meaning.less
+        # For each reading that fits as well and gives other amounts, the levels that it changes.
+        changes = [
+            rival.meaning.by_line ^ meaning.by_line
+            for rival in rivals
+            if not rival.amounts.equals(chosen.amounts)
+        ]
+        least = [each for each in changes if not any(other < each for other in changes if other)]
+        for column in doubtful:
+            if column in REFUNDS or any(column in each for each in least):
+                self._ask(column, "level")
+        if not all(changes):
+            self._ask(source, "discount")
+        # A total that equals the prices does not show whether those have tax in them.
+        is_taxed = (sample["tax"] != 0).any()
+        if source in {"total"} - self._explicit and is_taxed and TAX not in meaning.less[source]:
+            self._ask(source, "tax")
+        return best[0] > 0
+
+    def _trials(self, sample: pl.DataFrame, doubtful: set[str]) -> Iterator[Trial]:
+        meaning, source = self.meaning, self._source
         lines = meaning.in_money(sample)
         once = meaning.orders(lines)
-        summed = replace(meaning, by_line=meaning.by_line | set(doubtful)).orders(lines)
-        usual, trials = meaning.less[source], []
+        summed = replace(meaning, by_line=meaning.by_line | doubtful).orders(lines)
+        # Where the sums cannot tell, a column means what it usually does, but for this.
+        either_way = DISCOUNTED if source in ("amount", "line_total") else frozenset()
         for by_line, less in product(_subsets(doubtful), self._ways_to_read(source)):
-            way = replace(
-                meaning, by_line=meaning.by_line | by_line, less=meaning.less | {source: less}
-            )
+            way = replace(meaning, by_line=meaning.by_line | by_line, less=meaning.less.copy())
+            way.less[source] = less
             orders = once.with_columns(summed.select(by_line))
-            goods = [way.goods_from(each).cast(pl.Float64) for each in way.sources]
-            agree = (
-                (each - goods[-1]).abs() <= 0.02 + goods[-1].abs() / 5000 for each in goods[:-1]
-            )
-            score = orders.select(pl.sum_horizontal(0, *agree).sum()).item()
-            # Where the sums cannot tell, only the discount of an amount is in doubt.
-            unusual = (less ^ usual) - (DISCOUNTED if source in ("amount", "line_total") else set())
-            trials.append(((score, -len(unusual)), way, orders.select(way.goods()).to_series()))
-        best = max(rank for rank, *_ in trials)
-        (_, chosen, amounts), *rivals = [trial for trial in trials if trial[0] == best]
-        meaning.by_line, meaning.less = chosen.by_line, chosen.less
-        ways = [
-            (way, way.by_line ^ chosen.by_line) for _, way, a in rivals if not a.equals(amounts)
-        ]
-        for column in doubtful:
-            if any(column in other for _, other in ways if not self._is_implied(other, ways)):
-                self.ask(column, "level")
-        if any(not other for _, other in ways):
-            self.ask(source, "discount")
-        is_taxed = (once["tax"] != 0).any()
-        # A total that equals the prices does not show whether those have tax in them.
-        if source in {"total"} - self._explicit and is_taxed and TAX not in chosen.less[source]:
-            self.ask(source, "tax")
-        return bool(best[0])
-
-    @staticmethod
-    def _is_implied(columns: set[str], ways: list[tuple[Meaning, set[str]]]) -> bool:
-        """Whether fewer of these columns make a difference by themselves."""
-        return any(other < columns for _, other in ways if other)
+            *stated, priced = (way.goods_from(each).cast(pl.Float64) for each in way.sources)
+            agree = ((each - priced).abs() <= 0.02 + priced.abs() / 5000 for each in stated)
+            adding_up = orders.select(pl.sum_horizontal(0, *agree).sum()).item()
+            unusual = len((less ^ meaning.less[source]) - either_way)
+            yield Trial((adding_up, -unusual), way, orders.select(way.goods()).to_series())
 
     def _ways_to_read(self, source: str) -> Iterator[frozenset[str]]:
         """What may still have to come off the column. Our own words mean what the manual says."""

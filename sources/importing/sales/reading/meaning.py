@@ -6,7 +6,7 @@ import polars as pl
 
 from sources.importing.numbers import NUMBER
 from sources.importing.sales.columns import DISCOUNTS, EXTRAS, LEVELLED, STATED
-from sources.importing.sales.lines import GROUP
+from sources.importing.sales.reading.lines import GROUP
 
 CHARGES = {
     "line discounts": ["line_discount"],

@@ -10,10 +10,10 @@ from sources.importing import numbers
 from sources.importing.importer import Importer
 from sources.importing.options import header_key
 from sources.importing.problems import Problem, stop_for
-from sources.importing.sales import left_out
-from sources.importing.sales.columns import CELLS, LEVELLED, REFUND, STATED, STATUSES
-from sources.importing.sales.layouts import PLAIN, recognize, status_key
-from sources.importing.sales.lines import grouped, judged, with_statuses
+from sources.importing.sales.columns import CELLS, LEVELLED, REFUND, REFUNDS, STATED, STATUSES
+from sources.importing.sales.reading import left_out
+from sources.importing.sales.reading.layouts import PLAIN, recognize, status_key
+from sources.importing.sales.reading.lines import grouped, judged, with_statuses
 from sources.importing.table import Cell
 
 STATUS_COLUMNS = ("payment_status", "line_status")
@@ -35,16 +35,14 @@ class SalesFile:
         no_currency = self._check_currency()
         importer.require(table, self._missing_columns(), *no_currency)
         importer.notes += [f"Read as {layout.name}.", *filter(None, [layout.advice])]
-        importer.reading["order_numbers"] = [
-            header_key(table.columns["order_id"]),
-            self._options.order_prefix,
-        ]
+        importer.reading["order_id"] = header_key(table.columns["order_id"])
+        importer.reading["order_prefix"] = self._options.order_prefix or "none"
         dismissed = set(map(header_key, self._options.ignore))
         unused = [
             header
             for header in table.headers
             if header and header not in table.columns.values()
-            if header_key(header) not in dismissed and not layout.ignores(header)
+            if header_key(header) not in dismissed and not self._is_known_to_be_idle(header)
         ]
         watched = [*STATUS_COLUMNS, "unit_price", "line_total", *LEVELLED]
         problems = importer.load(
@@ -57,6 +55,11 @@ class SalesFile:
         for header in unused:
             problems += left_out.objections(header, table.values[header], given)
         stop_for([*no_currency, *problems, *self._check_figures(given), *self._check_statuses()])
+
+    def _is_known_to_be_idle(self, header: str) -> bool:
+        """A layout's other columns of refunds only repeat the usual one, if the file has that."""
+        has_refunds = not self.table.columns.keys().isdisjoint(["refund_items", *REFUNDS])
+        return self.layout.ignores(header) and (has_refunds or "refund" not in header_key(header))
 
     def _drop_wordy_guesses(self) -> None:
         """In some files `Shipping` is a carrier's name, and `Discount` a coupon's."""
@@ -143,9 +146,8 @@ class SalesFile:
                 "units are rounded."
             )
 
-    def grouped(self, lines: pl.DataFrame) -> pl.DataFrame:
-        states_orders = self.is_packed or (self.layout is not PLAIN and not self.layout.by_line)
-        lines = grouped(lines, totals_are_orders=states_orders, is_packed=self.is_packed)
+    def grouped(self, lines: pl.DataFrame, *, totals_are_orders: bool) -> pl.DataFrame:
+        lines = grouped(lines, totals_are_orders=totals_are_orders, is_packed=self.is_packed)
         blanks = {"payment_status": self._ours("payment_status", ""), "currency": self._currency}
         for column, blank in blanks.items():
             if blank:  # later lines of an order are often blank where its first is not

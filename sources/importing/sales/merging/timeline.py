@@ -6,8 +6,9 @@ import polars as pl
 from django.conf import settings
 
 from sources.importing.numbers import MONEY, share_of
-from sources.importing.sales.earlier import ITEM_STATE, ORDER_STATE
-from sources.importing.sales.standing import lines_of, ranked, standing
+from sources.importing.sales.merging.earlier import ITEM_STATE, ORDER_STATE
+from sources.importing.sales.merging.standing import ranked, standing
+from sources.importing.sales.statements import lines_of
 
 INSTANT = timedelta(microseconds=1)
 # Tax is shared out in proportion, which is not how a shop rounds it.

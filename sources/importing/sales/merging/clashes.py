@@ -7,8 +7,8 @@ import polars as pl
 
 from sources.importing.options import Options
 from sources.importing.problems import Problem
-from sources.importing.sales.standing import lines_of, ranked, standing
-from sources.importing.sales.statements import ADDITION, WHOLE
+from sources.importing.sales.merging.standing import ranked, standing
+from sources.importing.sales.statements import ADDITION, WHOLE, lines_of
 
 DAY, MINUTE = timedelta(days=1), timedelta(minutes=1)
 # The shop itself may record an order only when it is paid.
@@ -35,6 +35,7 @@ class Clashes:
         self._options = options
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
+        self._unprefixed: Counter[bool] = Counter()
 
     def note(self, kind: str, order_ids: pl.Series) -> None:
         if len(order_ids) and self._options.same_number not in CLASHES[kind][1]:
@@ -44,11 +45,25 @@ class Clashes:
     def problems(self) -> list[Problem]:
         problems = []
         for kind, count in self._counts.items():
-            (what, answers), more = CLASHES[kind], f", as do {count - 1:,} more" * (count > 1)
-            more = more.replace("do", "are") if what.startswith("is") else more
-            cause = f"Order {self._examples[kind]!r} {what}{more}."
+            what, answers = CLASHES[kind]
+            more = f" The same goes for {count - 1:,} more." * (count > 1)
+            cause = f"Order {self._examples[kind]!r} {what}.{more}"
             problems.append(Problem(cause, "same_number", answers=answers))
-        return problems + [Problem(PREFIX, "order_prefix", PREFIX_CURE)] * bool(problems)
+        if problems:
+            problems.append(Problem(PREFIX, "order_prefix", PREFIX_CURE))
+        if self._unprefixed[True] > self._unprefixed[False]:
+            cause = (
+                f"{self._unprefixed[True]:,} of these orders are in history already without the "
+                "prefix, and would count twice. Undo their import first, or leave their days out."
+            )
+            problems.append(Problem(cause, "order_prefix"))
+        return problems
+
+    def note_unprefixed(self, new: pl.DataFrame, stored: pl.DataFrame) -> None:
+        """Of the orders whose bare `number` history has at that time, notes if the sums agree."""
+        first = stored.unique("order_id", keep="first").select("time", "amount", number="order_id")
+        both = new.join(first, on=["number", "time"], suffix="_stored")
+        self._unprefixed.update(both["amount"].eq_missing(both["amount_stored"].abs()))
 
     def settled(self, new: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
         """The new statements, each with its place beside the earlier ones."""

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import polars as pl
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from sources.importing.numbers import as_money
 from sources.importing.sales.columns import STATUSES
@@ -19,7 +20,7 @@ ORDER_STATE = ["payment_status", "currency", "amount", "refunded_amount"]
 ITEM_STATE = ["payment_status", "product_id", "quantity", "refunded_quantity"]
 # Where a statement comes from. `reach` is the latest time in its file, and `size` the file's lines.
 # One that is read from history is not `is_stated`.
-ORIGIN = {
+ORIGIN: dict[str, Any] = {
     "import_id": pl.Int64,
     "file": pl.String,
     "reach": UTC_TIME,
@@ -45,7 +46,7 @@ def unpacked(statements: Statements) -> pl.DataFrame:
 def with_origin(statements: pl.DataFrame, reading: dict[str, str]) -> pl.DataFrame:
     origin = pl.DataFrame([_origin(IN_HAND, reading, "", True)], ORIGIN, orient="row")
     since = pl.lit(None, UTC_TIME)
-    return statements.cast(STATEMENT).join(origin, how="cross").with_columns(since=since)
+    return statements.cast(pl.Schema(STATEMENT)).join(origin, how="cross").with_columns(since=since)
 
 
 def _origin(number: int, reading: dict[str, str], file: str, is_stated: bool) -> tuple:
@@ -77,10 +78,12 @@ class Earlier:
     def pass_over(self, record: Import) -> None:
         self._dealt.update(record.statements.values_list("pk", flat=True))
 
-    def rows(self, order_ids: pl.Series) -> Rows:
-        orders = _rows(Order, ORDER_STATE, order_ids)
-        items = _rows(OrderItem, ["order_item_id", *ITEM_STATE], orders["order_id"].unique())
+    def rows(self, order_ids: pl.Series, *, also_stated: bool = True) -> Rows:
         stating = list(Statements.objects.values_list("record", flat=True).distinct())
+        others = Q() if also_stated else ~Q(import_id__in=stating)
+        orders = _rows(Order, ORDER_STATE, order_ids, others)
+        numbers = orders["order_id"].unique()
+        items = _rows(OrderItem, ["order_item_id", *ITEM_STATE], numbers, others)
         is_stated = pl.col("import_id").is_in(stating).fill_null(False)
         return Rows(*(rows.with_columns(is_stated=is_stated) for rows in (orders, items)))
 
@@ -119,9 +122,13 @@ class Earlier:
         return pl.DataFrame(origins, ORIGIN, orient="row")
 
 
-def _rows(model: type[History], state: list[str], order_ids: pl.Series) -> pl.DataFrame:
-    columns = ["order_id", "issue_date", "created_at", "import_id", *state]
-    rows = stored_rows(model, columns, "order_id", order_ids).with_columns(
+def _rows(model: type[History], state: list[str], order_ids: pl.Series, which: Q) -> pl.DataFrame:
+    columns = ["order_id", "issue_date", "import_id", *state]
+    rows = stored_rows(model._default_manager.filter(which), columns, "order_id", order_ids)
+    # Times are slow to read, and few rows lack an issue_date.
+    undated = rows.filter(pl.col("issue_date").is_null())["id"]
+    recorded = stored_rows(model._default_manager.all(), ["created_at"], "pk", undated)
+    rows = rows.join(recorded, on="id", how="left").with_columns(
         pl.col({"payment_status", "currency"} & set(state)).str.strip_chars().str.to_uppercase(),
         time=pl.coalesce("issue_date", "created_at"),
     )
@@ -173,5 +180,5 @@ def _read_from_history(rows: Rows, origins: pl.DataFrame) -> pl.DataFrame:
             since=pl.when(is_live).then("last"),
         )
         .select(*RANKED)
-        .cast(RANKED)
+        .cast(pl.Schema(RANKED))
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from sources.importing.sales.columns import STATED
-from sources.importing.sales.lines import GROUP
+from sources.importing.sales.reading.lines import GROUP
 
 SAMPLE = 500  # orders for each column
 # Among this many orders that repeat a figure, one that does not may be a slip.
@@ -19,19 +19,25 @@ OF_THE_LINE = re.compile(r"(?i)line|item")
 
 
 class Evidence:
-    """What the whole file shows of some columns. `sample` has the orders that could tell more."""
-
-    def __init__(self, piles: Iterable[pl.DataFrame], levelled: list[str], rated: set[str]) -> None:
+    def __init__(
+        self, piles: Iterable[pl.DataFrame], levelled: list[str], rated: list[str]
+    ) -> None:
         self.counts: Counter[tuple[str, str]] = Counter()
         self.repeated: dict[str, set[object]] = {column: set() for column in levelled}
-        samples = []
-        for lines in piles:
+        self._samples: list[pl.DataFrame] = []
+        for lines in piles if levelled or rated else ():
             for column in rated:
                 self._watch_discount(lines, column)
             orders = [self._watch_level(lines, column) for column in levelled]
             orders += [self._some(lines.filter(pl.col(c) != 0), c) for c in {*levelled, *rated}]
-            samples.append(lines.filter(pl.col("order_id").is_in(pl.concat(orders).implode())))
-        self.sample = pl.concat(samples)
+            self._samples.append(
+                lines.filter(pl.col("order_id").is_in(pl.concat(orders).implode()))
+            )
+
+    @property
+    def sample(self) -> pl.DataFrame | None:
+        """The lines of the orders that could tell more."""
+        return pl.concat(self._samples) if self._samples else None
 
     def _some(self, orders: pl.DataFrame, what: str) -> pl.Series:
         ids = orders["order_id"].unique(maintain_order=True).head(SAMPLE - self.counts[what, ""])
@@ -53,9 +59,8 @@ class Evidence:
         shared = orders.filter("is_on_later_lines")
         repeated = shared.filter("is_even")
         self.counts[column, "own"] += shared.height - repeated.height
-        self.counts[column, "first only"] += orders.filter(~pl.col("is_even")).height - (
-            shared.height - repeated.height
-        )
+        first_only = orders.filter(is_even=False, is_on_later_lines=False)
+        self.counts[column, "first only"] += first_only.height
         self.counts[column, "repeated"] += repeated.height
         self.counts[column, "unlike its lines"] += int(repeated["is_no_lines"].sum())
         self.repeated[column].update(repeated["figure"].unique().head(TELLING_REPEATS))
@@ -79,12 +84,13 @@ class Evidence:
         )
         if not repeated:  # both readings give the same sums
             return bool(own) or not (first_only or OF_THE_ORDER.search(header))
-        if own + first_only:
-            return True if (own + first_only) * STRAY_RATIO >= repeated else None
+        telling = self.counts[column, "unlike its lines"] * (column in (*STATED, "tax"))
+        if uneven := own + first_only:
+            is_usual = uneven * STRAY_RATIO >= repeated and uneven > telling * STRAY_RATIO
+            return True if is_usual else None
         if bool(OF_THE_LINE.search(header)) != bool(OF_THE_ORDER.search(header)):
             return bool(OF_THE_LINE.search(header))
-        follows_price = column in (*STATED, "tax") and self.counts[column, "unlike its lines"]
-        return False if follows_price or len(self.repeated[column]) >= TELLING_REPEATS else None
+        return False if telling or len(self.repeated[column]) >= TELLING_REPEATS else None
 
     def is_never_above_1(self, column: str) -> bool:
         return bool(self.counts[column, "below 1"] and not self.counts[column, "above 1"])

@@ -9,13 +9,14 @@ from django.conf import settings
 
 from sources.importing.numbers import NUMBER
 from sources.importing.sales.columns import REFUND, STATED
-from sources.importing.sales.packed import refunded_in, unpacked
+from sources.importing.sales.reading.packed import refunded_in, unpacked
 from sources.importing.table import because
 
 # An order number that a spreadsheet formatted.
 GROUPED_DIGITS = r"^[1-9][0-9]{0,2}(?:[,.\s][0-9]{3})+$"
 MAX_FIGURE = 10**13  # times any quantity below it, this stays within the decimal type
 ON_DELIVERY = r"(?i)\bcod\b|on.delivery|khi nhận hàng|nachnahme|contra.?reembolso|à la livraison"
+NEVER = r"(?i)^(?:no?|false|none|null|n/a|[-0: ]+)$"
 TIP = r"(?i)^(?:tips?|gratuity|trinkgeld|pourboire|propina|mancia|fooi|gorjeta|tiền (?:boa|tip))$"
 # A till dates each line. A negative one that comes later than this is a return, not a coupon.
 SAME_SALE = timedelta(minutes=10)
@@ -40,6 +41,7 @@ def judged(lines: pl.DataFrame, present: Collection[str], prefix: str) -> pl.Dat
         name=name,
         item_code=pl.coalesce(own_code, name),
         is_tip=is_tip.fill_null(False),
+        cancelled_at=pl.when(~pl.col("cancelled_at").str.contains(NEVER)).then("cancelled_at"),
         quantity=pl.coalesce(quantity, kept),
         refunded_quantity=pl.coalesce(pl.col("refunded_quantity"), quantity - kept).abs(),
     ).with_columns(order_id=_prefixed(prefix))
@@ -73,7 +75,7 @@ def _prefixed(prefix: str) -> pl.Expr:
     return pl.concat_str(*texts, "number")
 
 
-def with_statuses(lines: pl.DataFrame, ours: dict[str, dict[str, str]]) -> pl.DataFrame:
+def with_statuses(lines: pl.DataFrame, ours: dict[str, dict[str, str | None]]) -> pl.DataFrame:
     """`ours` has each status column's words in our terms."""
     payment, second = (
         pl.col(column).replace_strict(ours[column], default=None, return_dtype=pl.String)

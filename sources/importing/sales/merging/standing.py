@@ -6,8 +6,9 @@ Between two that reach equally far, it is the one in which the order has come fu
 
 import polars as pl
 
+from sources.importing.numbers import MONEY
 from sources.importing.sales.columns import STATUSES
-from sources.importing.sales.statements import ADDITION, LINE, WHOLE
+from sources.importing.sales.statements import ADDITION, WHOLE, lines_of
 
 
 def ranked(statements: pl.DataFrame) -> pl.DataFrame:
@@ -33,11 +34,6 @@ def ranked(statements: pl.DataFrame) -> pl.DataFrame:
             maintain_order=True,
         )
     )
-
-
-def lines_of(statements: pl.DataFrame, *columns: str) -> pl.DataFrame:
-    lines = statements.select("order_id", *columns, "lines").drop_nulls("lines")
-    return lines.explode("lines").unnest("lines").drop_nulls("order_item_id")
 
 
 def standing(statements: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -66,7 +62,7 @@ def standing(statements: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         has_addition=(role == ADDITION).any(),
         is_contested=pl.len() > 1,
     )
-    summed = lines.group_by("order_id").agg(values=pl.col("value").sum().cast(LINE["value"]))
+    summed = lines.group_by("order_id").agg(values=pl.col("value").sum().cast(MONEY))
     is_joined = pl.col("is_itemized") & pl.col("is_contested") & pl.col("amount").is_not_null()
     orders = orders.join(summed, on="order_id", how="left", maintain_order="left").with_columns(
         pl.col("payment_status").fill_null("PAID"),

@@ -1,0 +1,1 @@
+"""From the lines of one sales file to its statements."""
