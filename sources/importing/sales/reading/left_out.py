@@ -9,6 +9,7 @@ from sources.importing.problems import Problem
 
 FEW_VALUES = 30
 MOST = 0.9
+USUAL_MONEY = " COLUMN may be discount, shipping, tax, fees, total or refunded_amount."
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -76,7 +77,7 @@ def objections(header: str, values: set[str], currency: str) -> list[Problem]:
             cause = f"The column {header!r} is left out, but looks like {likeness}: {examples}."
             cure = (
                 f"Use it with --map {shlex.quote(f'{column}={header}')}, or dismiss it with "
-                f"--ignore {shlex.quote(header)}."
+                f"--ignore {shlex.quote(header)}.{USUAL_MONEY * (column == 'COLUMN')}"
             )
             return [Problem(cause, "ignore", cure, {header: "leave it out"})]
     return []

@@ -122,6 +122,8 @@ class Meaning:
         words = []
         if scale := self.percent_scale.get(column):
             words.append("a percentage" if scale == 1 else "a share of the price, so 0.1 is 10%")
+        elif column in ("line_total", "line_discount"):
+            words.append("by line")
         elif column in LEVELLED:
             words.append("by line" if column in self.by_line else "once for the order")
         source = "gross" if column == "unit_price" else column
