@@ -1,4 +1,4 @@
-"""The commands and code of the two pages on getting data in, run as they stand."""
+"""The commands and code of the pages on getting data in, run as they stand."""
 
 import re
 import shlex
@@ -10,13 +10,12 @@ from django.template import Context, Template
 
 from sources import tokens
 from sources.models import HISTORY_KINDS, Import, Order, UserAction
-from tests.counting import command, count_all, figures
+from tests.counting import assert_figures, command, count_all
 from tests.programs import require
 from tests.sources.stored import stored
 
 DOCS = Path(__file__).parents[2] / "docs"
 LIVE = (DOCS / "getting-data-in.md").read_text("utf-8")
-FILES = (DOCS / "importing-files.md").read_text("utf-8")
 
 
 def blocks(page, language):
@@ -25,22 +24,29 @@ def blocks(page, language):
     return found
 
 
-def test_the_import_commands_work_on_the_example_files(transactional_db, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("files", "* / order_placed / ALL = 0"),
+        ("sales", "* / order_revenue / GBP = 1, 24.3\n* / order_revenue / EUR = 1, 9"),
+        ("logs", "2026-03-14 / page_view / ALL = 1\n2026-03-15 / device_type / BOT = 1"),
+    ],
+)
+def test_the_import_commands_work_on_the_example_files(
+    transactional_db, tmp_path, monkeypatch, name, expected
+):
     monkeypatch.chdir(tmp_path)
-    for name, content in re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", FILES, re.DOTALL):
-        Path(name).write_text(content)
-    for line in "".join(blocks(FILES, "sh")).replace("\\\n", "").splitlines():
+    page = (DOCS / f"importing-{name}.md").read_text("utf-8")
+    for file, content in re.findall(r"`([\w.]+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
+        Path(file).write_text(content)
+    for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
         words = shlex.split(line)[1:]
         if "undo" in words:
+            assert_figures("2026-03-14 / order_revenue / USD = 1, 19.99")
             words[-1] = Import.objects.order_by("id")[int(words[-1]) - 1].pk
         assert "Rejected" not in command(*words)
-    count_all()
-    revenue = {key[-3:]: str(value[1]) for key, value in figures().items() if "revenue" in key}
-    assert {currency: float(amount) for currency, amount in revenue.items()} == {
-        "GBP": 24.3,
-        "EUR": 9,
-    }
-    assert figures()["2026-03-14 / page_view / ALL"] == 1
+        count_all()
+    assert_figures(expected)
 
 
 def test_the_curl_commands_store_their_rows(transactional_db, live_server):
