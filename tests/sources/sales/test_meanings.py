@@ -90,6 +90,7 @@ READABLE = {
         rows(f"{PRICED},Cancelled at", f"{MUG},no", f"2,{DAY},A,1,5,yes"),
         (1, 50),
     ),
+    "products under a plural header": (rows("Order,Date,Products,Qty,Price", MUG), (1, 50, 1)),
     "a coupon line": (rows(PRICED, MUG, f"1,{DAY},COUPON,1,-5"), (1, 45)),
     "a tip line": (rows("Order,Date,Product,Qty,Price", MUG, f"1,{DAY},Tip,1,5"), (1, 50, 1)),
     "a tip line in a total": (
@@ -239,5 +240,5 @@ def test_all_that_is_open_is_named_at_once(refused):
 
 def test_a_fraction_keeps_its_money_and_its_units_are_rounded(sales):
     printed = sales(PRICED, f"1,{DAY},CLOTH,1.5,10", f"2,{DAY},TEA,0.25,8")
-    assert "2 lines have a fractional quantity" in printed
+    assert "Lines with a fractional quantity: 2." in printed
     assert_counted(2, 17, 2, printed)

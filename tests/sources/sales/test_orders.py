@@ -207,3 +207,12 @@ def test_undoing_the_later_export_restores_the_earlier_figures(transactional_db,
     assert figures() != before
     command("import_history", "undo", Import.objects.latest("id").pk)
     assert figures() == before
+
+
+def test_products_that_cannot_be_told_are_never_dropped_without_a_word(load):
+    lists = '2025-10-01,7,completed,"2x Mug, 1x Cap",3,50\n2025-10-01,8,completed,Mugs,2,9\n'
+    content = "Date,Order #,Status,Product(s),Items sold,Net Sales\n" + lists
+    assert "line 3: its list of products cannot" in load("sales", content, "--currency", "USD")
+    assert sold() == [("7", "Cap", 1, "PAID"), ("7", "Mug", 2, "PAID")]
+    nameless = "Order,Date,SKU,Qty,Price\n9,2025-10-01,,2,5\n"
+    assert "name no product: 1." in load("sales", nameless, "--currency", "USD")

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 
 import polars as pl
@@ -20,6 +21,14 @@ STATUS_COLUMNS = ("payment_status", "line_status")
 STATUS_ANSWERS = {**{ours: ours.lower() for ours in STATUSES}, REFUND: "this row is a refund"}
 SYMBOLS = {"€": "EUR", "₫": "VND", "₹": "INR", "₱": "PHP", "₩": "KRW", "₽": "RUB", "₺": "TRY"}
 UNKNOWN_SHOWN = 20
+REMARKS = {
+    "Lines with a fractional quantity: {:,}. Their money is exact, and their units are rounded.": (
+        pl.col("quantity") != pl.col("quantity").round(0)
+    ),
+    "Lines that name no product: {:,}. Their money counts, and their units do not.": (
+        pl.col("item_code").is_null() & (pl.col("quantity") != 0)
+    ),
+}
 
 
 class SalesFile:
@@ -125,7 +134,7 @@ class SalesFile:
 
     def lines(self) -> Iterator[pl.DataFrame]:
         """In our terms. A rejected line stays, since it makes its order incomplete."""
-        fractions, currency = 0, pl.col("currency").str.to_uppercase()
+        currency, found = pl.col("currency").str.to_uppercase(), Counter[str]()
         for frame in self.table.frames("Sorting"):
             lines = self.table.completed(frame)
             lines = judged(lines, self.table.columns, self._options.order_prefix)
@@ -138,13 +147,10 @@ class SalesFile:
             if added := self.layout.tax_is_added_in:
                 lines = lines.with_columns(pl.when(~currency.is_in(added)).then("tax"))
                 self.has_doubtful_tax |= (lines["tax"] != 0).any()
-            fractions += int((lines["quantity"] != lines["quantity"].round(0)).sum())
+            good = lines.filter(pl.col("reason").is_null())
+            found.update({note: good.filter(which).height for note, which in REMARKS.items()})
             yield lines
-        if fractions:
-            self._importer.notes.append(
-                f"{fractions:,} lines have a fractional quantity. Their money is exact, and their "
-                "units are rounded."
-            )
+        self._importer.notes += (note.format(count) for note, count in found.items() if count)
 
     def grouped(self, lines: pl.DataFrame, *, totals_are_orders: bool) -> pl.DataFrame:
         lines = grouped(lines, totals_are_orders=totals_are_orders, is_packed=self.is_packed)

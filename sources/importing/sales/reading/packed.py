@@ -3,10 +3,11 @@
 import polars as pl
 
 from sources.importing import numbers
+from sources.importing.table import because
 
 # "name:Mug|sku:M1|quantity:2|total:18.00;name:..." or "2x Mug, 1x Cap", with a multiplication sign
-NEXT_PRODUCT = r";\s*((?:id|name)[:=])|,\s*(-?[0-9.]+\s*\u00d7)"
-COUNTED = r"^'?(-?[0-9.]+)\s*\u00d7\s*(.*)$"
+NEXT_PRODUCT = r";\s*((?:id|name)[:=])|,\s*(-?[0-9.]+\s*(?:\u00d7|x ))"
+COUNTED = r"^'?(-?[0-9.]+)\s*(?:\u00d7|x )\s*(.*)$"
 # "amount:5.00|reason:Chipped|date:...;amount:..."
 REFUND = r"(?:^|;)\s*amount:-?[0-9]+(?:\.[0-9]+)?"
 
@@ -33,8 +34,10 @@ def unpacked(lines: pl.DataFrame, cells: list[str]) -> pl.DataFrame:
         quantity=pl.coalesce(_part("quantity"), product.str.extract(COUNTED, 1)),
         own_total=_part("total").cast(numbers.NUMBER, strict=False),
     )
+    is_unread = (product != "") & pl.coalesce("item_code", "name").is_null()
     shared_total = pl.col("line_total") * pl.col("line").is_first_distinct().cast(pl.Int8)
     return rows.with_columns(
         numbers.read(rows["quantity"], "point").alias("quantity"),
+        reason=because(is_unread.all().over("line"), "its list of products cannot be read"),
         line_total=pl.coalesce(shared_total.cast(numbers.NUMBER), "own_total"),
     )
