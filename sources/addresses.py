@@ -31,7 +31,8 @@ def page_url(url: object) -> str | None:
     address, query = _split(url)
     if query:
         named = conf.kept_parameters()
-        query = "&".join(each for each in query.split("&") if _is_kept(each, named)).rstrip()
+        kept = [each for each in query.split("&") if _is_kept(each.partition("=")[0], named)]
+        query = "&".join(kept).rstrip()
     # A space that ends a path counts only while something follows it.
     return f"{address}?{query}" if query or address[-1:].isspace() else address or None
 
@@ -51,8 +52,9 @@ def without_login(authority: str) -> str:
     return f"@{host}" if host[:1].isspace() and "@" in authority else host
 
 
-def _is_kept(parameter: str, named: frozenset[str]) -> bool:
-    name = parameter_name(parameter.partition("=")[0])
+@lru_cache(4096)
+def _is_kept(spelled: str, named: frozenset[str]) -> bool:
+    name = parameter_name(spelled)
     is_click_id = name in AD_CLICK_IDS or name == FACEBOOK_CLICK_ID
     return is_click_id or name.startswith(TAG_PREFIXES) or name in named
 

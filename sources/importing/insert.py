@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -62,12 +61,24 @@ def _times_as_text(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sqlite(cursor: Any, target: str, rows: pl.DataFrame) -> None:
-    """`executemany` would wait for Python's lock once for each row."""
+    """`executemany` would wait for Python's lock once for each row.
+
+    Binding is half of the work, so a value that all rows share is bound once a statement.
+    """
     rows = _times_as_text(rows).with_columns(pl.selectors.decimal().cast(pl.String))
-    places = f"({','.join('?' * rows.width)})"
-    for part in rows.iter_slices(SQLITE_PARAMETERS // rows.width):
-        statement = f"INSERT INTO {target} VALUES {','.join([places] * part.height)}"
-        cursor.execute(statement, list(chain.from_iterable(part.rows())))
+    varies = rows.select(pl.all().ne_missing(pl.all().first()).any()).row(0, named=True)
+    listed = [name for name in varies if varies[name]] or rows.columns
+    shared = [rows[name][0] for name in varies if name not in listed]
+    picked = ",".join(f"column{listed.index(n) + 1}" if n in listed else "?" for n in varies)
+    width = len(listed)
+    values: list[Any] = [None] * (rows.height * width)
+    for place, name in enumerate(listed):
+        values[place::width] = rows[name].to_list()
+    places, step = f"({','.join('?' * width)})", SQLITE_PARAMETERS // width * width
+    for start in range(0, len(values), step):
+        part = values[start : start + step]
+        table = ",".join([places] * (len(part) // width))
+        cursor.execute(f"INSERT INTO {target} SELECT {picked} FROM (VALUES {table})", shared + part)
 
 
 def _postgresql(cursor: Any, target: str, rows: pl.DataFrame) -> None:

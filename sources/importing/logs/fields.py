@@ -16,6 +16,7 @@ NEEDED = {
     "path": {"request", "target", "path"},
     "status": {"status"},
 }
+ESCAPE = re.compile(rb"\\x([0-9a-fA-F]{2})")
 ORIGIN = r"^(?i:https?)://([^/?]*)/?"
 
 
@@ -35,31 +36,49 @@ def filled(text: pl.Expr) -> pl.Expr:
     return pl.when(text != "-", text != "").then(text)
 
 
-def as_requests(named: pl.DataFrame) -> pl.LazyFrame:
-    """Adds a column for each field. `method`, `target` and `time` are whole, however written."""
+def as_requests(named: pl.DataFrame) -> pl.DataFrame:
+    """Adds a column for each field that is there. `method`, `target` and `time` are whole."""
+    fields, columns = {}, set(named.columns)
+    for field, names in NAMES.items():
+        if there := [pl.col(name) for name in names if name in columns]:
+            # An agent of "-" was not sent, while a null one was not recorded.
+            fields[field] = pl.coalesce(*map(filled, there), *(there if field == "agent" else []))
+    requests = named.with_columns(**fields)
 
-    def first(field: str) -> pl.Expr:
-        names = [pl.col(name) for name in NAMES[field] if name in named.columns]
-        # An agent of "-" was not sent, while a null one was not recorded.
-        last_resort = names if field == "agent" else []
-        return pl.coalesce(*map(filled, names), *last_resort, pl.lit(None, pl.String))
+    def first(*among: str | pl.Expr) -> pl.Expr:
+        there = [each for each in among if not isinstance(each, str) or each in fields]
+        return pl.coalesce(there or pl.lit(None, pl.String))
 
-    time, path, query = pl.col("time"), pl.col("path"), pl.col("query").str.strip_prefix("?")
-    request = pl.col("request").str.splitn(" ", 2).struct
-    written = pl.coalesce("target", path)
-    target = pl.coalesce("target", request[1].str.replace(r" HTTP/[0-9.]+$", ""), path, request[0])
-    apart = pl.when(~pl.col("target").str.contains("?", literal=True)).then("?" + query)
-    is_clock = time.str.contains("^[0-9]{1,2}:")
-    return (
-        named.lazy()
-        .with_columns(**{field: first(field) for field in NAMES})
-        .with_columns(
-            time=pl.coalesce(pl.when(is_clock).then(pl.col("date") + " " + time), time, "date"),
-            method=pl.coalesce("method", pl.when(request[1].is_not_null()).then(request[0])),
-            # Not from the request line, where only those who look for open proxies put a host.
-            host=pl.coalesce("host", written.str.extract(ORIGIN)),
-            target=target,
-        )
-        .with_columns(target=pl.coalesce(pl.col("target") + apart, "target"))
-        .with_columns(pl.col("target").str.replace(ORIGIN, "/"))
-    )
+    time, target = pl.col("time"), pl.col("target")
+    whole = {"time": first("time", "date"), "target": first("target", "path")}
+    if "date" in fields and "time" in fields:
+        day = pl.when(time.str.contains("^[0-9]{1,2}:")).then("date")
+        whole["time"] = first(day + " " + time, "time", "date")
+    if "request" in fields:
+        words = pl.col("request").str.splitn(" ", 2).struct
+        asked = words[1].str.replace(r" HTTP/[0-9.]+$", "")
+        whole["target"] = first("target", asked, "path", words[0])
+        whole["method"] = first("method", pl.when(words[1].is_not_null()).then(words[0]))
+    # Not from the request line, where only those who look for open proxies put a host.
+    requests = requests.with_columns(**whole, origin=first("target", "path"))
+    if not requests["target"].str.starts_with("/").all() or "request" in fields:
+        host = first("host", pl.col("origin").str.extract(ORIGIN))
+        requests = requests.with_columns(target.str.replace(ORIGIN, "/"), host=host)
+    if "query" in fields:
+        query = "?" + pl.col("query").str.strip_prefix("?")
+        apart = pl.when(~target.str.contains("?", literal=True)).then(query)
+        requests = requests.with_columns(target=pl.coalesce(target + apart, target))
+    return requests
+
+
+def unescaped(column: pl.Series) -> pl.Series:
+    r"""With characters in place of the \x escapes of their bytes."""
+    escaped = column.str.contains(r"\\x|\x00").arg_true()
+    if escaped.is_empty():
+        return column
+    return column.scatter(escaped, [_unescape(text) for text in column.gather(escaped)])
+
+
+def _unescape(text: str) -> str:
+    raw = ESCAPE.sub(lambda match: bytes([int(match[1], 16)]), text.encode())
+    return raw.decode(errors="replace").replace("\0", "\ufffd")

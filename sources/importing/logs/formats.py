@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+import polars as pl
+
 from sources.importing.logs.fields import FIELD_OF, lacking, plain
 from sources.importing.logs.format_strings import pattern_of
 from sources.importing.problems import CannotImport
@@ -11,7 +13,7 @@ from sources.importing.problems import CannotImport
 Rewrites = tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     name: str
     #: Has a group for each field, named as in fields.toml. JSON needs none.
@@ -89,6 +91,12 @@ PREFIXES: Rewrites = (
     # Caddy's console format: the time in UTC, the level, the logger, the message and JSON.
     (r"^([0-9/]{10} [0-9:.]+)\t[^\t]+\t([^\t]+)\t[^\t]+\t\{", '{"ts":"${1}Z","logger":"$2",'),
 )
+
+
+def rewritten(text: pl.Expr, rewrites: Rewrites) -> pl.Expr:
+    for pattern, replacement in rewrites:
+        text = text.str.replace_all(pattern, replacement)
+    return text
 
 
 def told_by(names: Iterable[str], otherwise: Format) -> Format:

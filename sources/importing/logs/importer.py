@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import islice
 
 import polars as pl
 
@@ -11,13 +12,15 @@ from sources.hosts import bare_host
 from sources.importing.fingerprints import KnownRows
 from sources.importing.history import RowImporter
 from sources.importing.importer import Batch, business_day
+from sources.importing.logs.fields import unescaped
 from sources.importing.logs.layouts import Layout
-from sources.importing.logs.lines import LineReader, unescaped
+from sources.importing.logs.lines import LineReader
 from sources.importing.logs.survey import FORMAT_CURE, Survey
 from sources.importing.problems import CannotImport
 from sources.importing.times import UTC_TIME
 from sources.models import TrackedDay
 
+BLOCKS_IN_A_BATCH = 3  # most lines are no views, and each batch has a fixed cost
 SAMPLE = 5_000  # page views of each layout
 # A layout with less of the file than this is stray lines, which neither stop it nor are told of.
 STRAY_SHARE = 0.01
@@ -27,10 +30,18 @@ NO_ROWS = pl.DataFrame(
 )
 
 
+def _by_layout(views: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    if (views["layout"] == views["layout"][0]).all():
+        return {views["layout"][0]: views}
+    parts = views.partition_by("layout", as_dict=True)
+    return {key: part for (key,), part in parts.items()}
+
+
 def _drawn(sample: pl.DataFrame | None, views: pl.DataFrame) -> pl.DataFrame:
     """The views with the lowest hashes so far: a fair draw, and the same one every time."""
     if sample is not None and sample.height == SAMPLE:
         views = views.filter(pl.col("hash") < sample["hash"].max())
+    views = views.bottom_k(SAMPLE, by="hash")
     # A copy, since a single string would keep its whole block in memory.
     views = pl.DataFrame.deserialize(views.serialize())
     return (views if sample is None else pl.concat([sample, views])).bottom_k(SAMPLE, by="hash")
@@ -62,17 +73,20 @@ class AccessLogImporter(RowImporter):
         reader = LineReader(self.options)
         samples: dict[str, pl.DataFrame] = {}
         counts: Counter[str] = Counter()
-        first_reject = None
-        for batch in reader.read(self.source.blocks("Reading", errors="replace")):
-            self._passed_over += batch.passed_over
-            if batch.rejected.height:
-                first_reject = first_reject or batch.rejected.row(0)
-                self._spool.add(batch.rejected, REJECTED)
-            if batch.rows.height:
-                self._spool.add(batch.rows, VIEWS)
-                for (key,), views in batch.rows.group_by("layout", maintain_order=True):
-                    counts[key] += views.height
-                    samples[key] = _drawn(samples.get(key), views)
+        first_reject, used_zone = None, False
+        blocks = reader.read(self.source.blocks("Reading", errors="replace"))
+        while batch := list(islice(blocks, BLOCKS_IN_A_BATCH)):
+            self._passed_over += sum(block.passed_over for block in batch)
+            used_zone |= any(block.used_zone for block in batch)
+            if frames := [frame for block in batch for frame in block.rejected]:
+                rejected = pl.concat(frames).sort("line")
+                first_reject = first_reject or rejected.row(0)
+                self._spool.add(rejected, REJECTED)
+            if frames := [frame for block in batch for frame in block.views if frame.height]:
+                self._spool.add(views := pl.concat(frames), VIEWS)
+                for key, part in _by_layout(views).items():
+                    counts[key] += part.height
+                    samples[key] = _drawn(samples.get(key), part)
         if not counts and not self._passed_over and not first_reject:
             raise CannotImport("The file is empty.")
         if not counts and first_reject and not self._passed_over:
@@ -82,7 +96,7 @@ class AccessLogImporter(RowImporter):
         self._lines = reader.next_line
         if not counts:
             self.notes.append("No line is a page view.")
-        if reader.used_zone:
+        if used_zone:
             self.reading["time_zone"] = self.options.zone
             self.notes.append(f"Times with no offset are read in {self.options.zone}.")
         return samples, counts
@@ -109,9 +123,9 @@ class AccessLogImporter(RowImporter):
 
     def _views(self, step: str) -> Iterator[pl.DataFrame]:
         for frame in self._spool.frames(VIEWS):
-            self.source.progress(step, frame["line"][-1] / self._lines)
-            parts = frame.partition_by("layout", as_dict=True).items()
-            views = pl.concat(self._layouts[key].read(part) for (key,), part in parts)
+            self.source.progress(step, frame["line"][0] / self._lines)
+            parts = _by_layout(frame).items()
+            views = pl.concat(self._layouts[key].read(part) for key, part in parts)
             site = pl.lit(self._site or None, pl.String)
             if self._only_host:  # a line that could name its host and does not is nobody's
                 site = pl.when(~pl.col("has_host_field")).then(site)
