@@ -15,6 +15,8 @@ PRIVATE = (
 )
 LABEL = r"[\w-]+"
 HOST_NAME = rf"^(?:\*\.)?(?:{LABEL}\.)+(?:\p{{L}}{{2,}}|xn--{LABEL})\.?(?::[0-9]+)?$"
+# As in 84-113-182-27.cable.example, the name that a provider gives an address.
+SPELLED_ADDRESS = r"(?:^|[^0-9])[0-9]{1,3}(?:[-.][0-9]{1,3}){3}[-.]"
 # From https://www.cloudflare.com/ips/. Much of the web stands behind these.
 CLOUDFLARE = """
     173.245.48.0/20 103.21.244.0/22 103.22.200.0/22 103.31.4.0/22 141.101.64.0/18 108.162.192.0/18
@@ -26,6 +28,18 @@ CLOUDFLARE = """
 
 def is_private(addresses: pl.Series) -> pl.Series:
     return addresses.str.contains(PRIVATE).fill_null(False)
+
+
+def distinct(values: pl.Series) -> int:
+    return values.drop_nulls().n_unique()
+
+
+def are_visitors_names(values: pl.Series, peers: pl.Series) -> bool:
+    """Whether the host names among these are what the visitors' addresses resolve to."""
+    is_name = values.str.contains(HOST_NAME)
+    names = values.filter(is_name).unique()
+    spelled = int(names.str.contains(SPELLED_ADDRESS).sum())
+    return spelled >= max(2, len(names) / 5) and 2 * len(names) >= distinct(peers.filter(is_name))
 
 
 def address_in(fields: pl.Series) -> pl.Series:

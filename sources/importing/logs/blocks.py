@@ -69,7 +69,10 @@ class Block:
         for log_format in formats.LINE_FORMATS:
             if lines.height:
                 fitting, lines = _fitting(lines, log_format)
-                yield log_format, self._whole(fitting) if log_format.has_unnamed_fields else fitting
+                if log_format.has_unnamed_fields:
+                    body = rewritten(pl.col("body"), log_format.as_common)
+                    fitting = self._whole(fitting.with_columns(body))
+                yield log_format, fitting
         self._reject_unfit(lines, "it is not in a known log format")
 
     def _cut_as(self, given: Format, lines: pl.DataFrame) -> Cuts:

@@ -25,6 +25,8 @@ class Format:
     in_agents: Rewrites = ()
     #: The pattern finds only the time, the request, the status and the `head` before them.
     has_unnamed_fields: bool = False
+    #: Puts the unnamed fields where the common format has them, before they are told apart.
+    as_common: Rewrites = ()
 
 
 TIME = r"\[(?<time>[0-9]+[-/][^\]]+)\]"
@@ -39,6 +41,23 @@ PROXY_MANAGER = (
 BALANCER = (
     "$time_iso8601 $balancer $remote_addr:$port $backend $waiting $serving $answering $status "
     '$backend_status $received $sent "$request_method $request_uri $protocol"'
+)
+ENVOY = '[$start_time] "$request" $status $flags'
+ENVOY_HEADERS = (
+    '$received $sent $duration $waiting "$http_x_forwarded_for" "$http_user_agent" "$id" '
+    '"$authority" "$backend"'
+)
+HAPROXY = Format(
+    "HAProxy",
+    rf"^(?<head>[^ ]+ ){TIME} [^ ]+ [^ ]+ [-+0-9/]+ (?<status>[0-9]{{3}}|-1) "
+    r'[^"]+"(?<request>[^"]*)"',
+    has_unnamed_fields=True,
+    # The request's captured headers, as in {host|agent}, become quoted fields at the end.
+    as_common=(
+        (r"^([^ ]+):[0-9]+ ", "$1 "),  # the port, which would pass for the end of an IPv6 address
+        (r'^([^\]]+\])[^{"]+(?:\{([^}]*)\})?.*', '$1 "GET /" "$2"'),
+        (r"\|", '" "'),
+    ),
 )
 # The first that fits a line reads it.
 LINE_FORMATS = [
@@ -57,8 +76,20 @@ LINE_FORMATS = [
             ),
             ("AWS Application Load Balancer", f'$type {BALANCER} "$http_user_agent"'),
             ("AWS Classic Load Balancer", f'{BALANCER} "$http_user_agent"'),
+            ("Envoy", f"{ENVOY} {ENVOY_HEADERS}"),
+            (
+                "Istio",
+                f'{ENVOY} $details $ending "$failure" {ENVOY_HEADERS} $cluster $from $to '
+                "$remote_addr",
+            ),
+            (
+                "Kinsta",
+                '$host $remote_addr [$time_local] $request_method "$request_uri" $protocol '
+                '$status "$http_referer" "$http_user_agent"',
+            ),
         ]
     ),
+    HAPROXY,
     # With brackets or quotes in front of the request. This pattern takes three times as long.
     replace(COMMON, pattern=rf"^(?<head>.+?){TIME}.+?{OUTCOME}"),
 ]
@@ -87,6 +118,8 @@ INSTANT = r"[0-9]{4}-[0-9-]{5}T[0-9:.]+(?:Z|[-+][0-9:]+)"
 PREFIXES: Rewrites = (
     (rf"^(?:{COLOUR}[A-Za-z0-9_.-]+ +\| {COLOUR})+(?:{INSTANT} )?", ""),  # Docker Compose
     (rf"^{INSTANT} std(?:out|err) F ", ""),  # Kubernetes
+    (rf"^(?:\[pod/[^\] ]+\] (?:{INSTANT} )?|{INSTANT} ([{{\[]))", "$1"),  # kubectl, docker logs -t
+    (r"^[A-Za-z0-9_./-]+[._]log(?:[.-][0-9-]+)?(?:\.gz)?:", ""),  # grep
     (rf"^(?:<[0-9]+>)?(?:[A-Z][a-z]{{2}} [ 0-9]?[0-9] [0-9:]{{8}}|{INSTANT}) \S+ \S+: +", ""),
     # Caddy's console format: the time in UTC, the level, the logger, the message and JSON.
     (r"^([0-9/]{10} [0-9:.]+)\t[^\t]+\t([^\t]+)\t[^\t]+\t\{", '{"ts":"${1}Z","logger":"$2",'),

@@ -104,6 +104,7 @@ class AccessLogImporter(RowImporter):
     def _decide(
         self, samples: dict[str, pl.DataFrame], counts: Counter[str], sites: set[str]
     ) -> None:
+        hosts: set[str] = set()
         for key, views in counts.most_common():
             survey = Survey(key, samples[key].sort("hash"), sites)
             self._layouts[key] = survey.layout
@@ -114,6 +115,10 @@ class AccessLogImporter(RowImporter):
             part = f", for {views:,} of the page views" if len(counts) > 1 else ""
             self.notes.append(f"Format: {survey.layout.name}{part}. {survey.layout}")
             self.notes.extend(survey.warnings)
+            hosts |= survey.hosts
+        if len(hosts) > 1 and not self._only_host:
+            some = ", ".join(sorted(hosts)[:10])
+            self.notes.append(f"Several hosts are imported together, among them {some}.")
 
     def batches(self) -> Iterator[Batch]:
         yield from self._actions("Importing")

@@ -10,7 +10,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sources.importing.logs.addresses import HOST_NAME, address_in, is_private, is_proxy
+from sources.importing.logs.addresses import (
+    HOST_NAME,
+    SPELLED_ADDRESS,
+    address_in,
+    is_private,
+    is_proxy,
+)
 from sources.importing.logs.fields import filled
 from sources.importing.logs.formats import Format
 
@@ -119,10 +125,11 @@ class Layout:
             agents = fields.text(self.agent).replace("", "-")
         is_recorded = views["line"].is_between(*self.agent_lines) | (agents != "-")
         host = pl.lit(fields.value(self.host))
+        is_name = host.str.contains(f"{HOST_NAME}|^localhost(?::[0-9]+)?$")
         return views.select(
             *("line", "hash", "time", "target"),
             ip_address=self._clients(fields),
-            host=pl.when(host.str.contains(f"{HOST_NAME}|^localhost(?::[0-9]+)?$")).then(
+            host=pl.when(is_name, ~host.str.contains(SPELLED_ADDRESS)).then(
                 host.str.replace(":(?:80|443)$", "").str.strip_prefix("*.")
             ),
             has_host_field=pl.lit(self.host is not None),

@@ -15,7 +15,7 @@ from sources.importing.options import Options
 THREADS = 2
 # Servers' own names for formats that need no description.
 KNOWN_NAMES = ("", "common", "combined", "vhost_combined", "main")
-IN_DOCKER = r'^\{"log":'
+IN_DOCKER = r'^\{"log": ?"'
 HAS_PREFIX = "|".join([IN_DOCKER, *(pattern for pattern, _ in PREFIXES)])
 
 

@@ -50,3 +50,9 @@ def _pages(targets: pl.Series) -> pl.Series:
         ~path.str.contains(f"^(?:$|[^/]{excluded})"),
         ~target.str.contains(f"(?i)[?&](?:{PARAMETERS})(?:[&#]|$)"),
     )["target"]
+
+
+def unusual_extensions(targets: pl.Series) -> pl.Series:
+    """Of page views, the endings that may be those of files which the rules do not know."""
+    endings = targets.str.to_lowercase().str.extract(r"^[^?#;]*\.([a-z][a-z0-9]{1,9})(?:[?#;]|$)")
+    return endings.filter(~endings.is_in(RULES["page_extensions"].split()))

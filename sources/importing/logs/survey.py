@@ -4,13 +4,14 @@ from math import inf
 
 import polars as pl
 
-from sources.importing.logs.addresses import address_in, is_private, is_proxy
+from sources.hosts import bare_host
+from sources.importing.logs.addresses import address_in, are_visitors_names, distinct, is_proxy
 from sources.importing.logs.layouts import Fields, Layout, Place, is_known_proxy
-from sources.importing.logs.unnamed import UnnamedFields, distinct
+from sources.importing.logs.unnamed import SEVERAL, UnnamedFields
+from sources.importing.logs.warnings import commonest, warnings_about
 from sources.importing.problems import CannotImport
 
 FORMAT_CURE = "Give the server's log_format or LogFormat line with --log-format"
-SEVERAL = 5
 GLANCE = 1000  # views that are enough for a warning
 
 
@@ -34,14 +35,23 @@ class Survey:
             forwarded = "forwarded"
         self._weigh_forwarded(forwarded)
         self._find_agent_lines()
-        self._warn(sample.head(GLANCE))
+        glance = sample.head(GLANCE)
+        views = self.layout.read(glance)
+        self.hosts = set(map(bare_host, views["host"].drop_nulls().unique()))
+        self.warnings += warnings_about(views.hstack(glance[["has_method"]]), self.layout)
+        if self.layout.agent is None and 2 * glance["shows_browser"].sum() > glance.height:
+            cause = "The lines hold agents, in a field that is not known."
+            self.doubts.append(CannotImport(cause, "log_format", f"{FORMAT_CURE}."))
 
     def _take_named(self) -> None:
         layout, value = self.layout, self._fields.value
         for field in ("peer", "host", "agent", "referrer"):
             setattr(layout, field, field if value(field).count() else None)
-        if layout.peer is None and not address_in(value("host")).has_nulls():
-            layout.peer, layout.host = "host", None  # Apache's word for the client
+        # `host` is Apache's word for the client.
+        hosts = value("host")
+        are_addresses = 2 * address_in(hosts).count() > len(hosts)
+        if (are_addresses and layout.peer is None) or are_visitors_names(hosts, value("peer")):
+            layout.peer, layout.host = layout.peer or "host", None
 
     def _weigh_forwarded(self, place: Place | None) -> None:
         """Anyone can send the header, so a public peer is a proxy only if most visitors use it."""
@@ -52,18 +62,21 @@ class Survey:
         is_public = ~is_known_proxy(peers)
         if forwarded.filter(~is_public).count():
             layout.forwarded = place
-        is_relayed = (forwarded != peers).fill_null(False) & ~is_private(forwarded) & is_public
+        is_relayed = (forwarded != peers).fill_null(False) & ~is_proxy(forwarded) & is_public
         if not is_relayed.any():
             return
         share = int(is_relayed.sum()) / int(is_public.sum())
         visitors, senders = distinct(forwarded.filter(is_relayed)), peers.filter(is_relayed)
         direct = distinct(peers.filter(is_public & ~is_relayed))
-        if share >= 0.9 or (share > 0.5 and visitors > direct):
+        may_be_servers = isinstance(place, int) and self._may_be_servers(
+            peers, forwarded, is_relayed
+        )
+        if not may_be_servers and (share >= 0.9 or (share > 0.5 and visitors > direct)):
             layout.forwarded, layout.is_behind_proxy = place, True
             return
         cause = (
             f"{share:.0%} of the page views from public peers carry a forwarded address, as from "
-            f"{_commonest(senders)}. If these peers are your proxies, add them to "
+            f"{commonest(senders)}. If these peers are your proxies, add them to "
             "DAYTALLY_TRUSTED_PROXIES."
         )
         is_unclear = share > 0.5 or visitors > max(direct, distinct(senders))
@@ -72,6 +85,19 @@ class Survey:
             self.doubts.append(CannotImport(cause, "log_format", cure))
         elif is_unclear or share >= 0.05:
             self.warnings.append(f"{cause} Here they count as the visitors.")
+
+    def _may_be_servers(self, peers: pl.Series, others: pl.Series, among: pl.Series) -> bool:
+        """An unnamed field may as well hold backends, or a proxy that the server saw through.
+
+        A visitor's address mostly comes with one agent, and a server's with several.
+        """
+        agents = self._fields.text(self.layout.agent)
+        views = pl.DataFrame({"peer": peers, "other": others, "agent": agents}).filter(among)
+        if distinct(views["agent"]) <= 1:
+            return distinct(views["peer"]) > 3 * distinct(views["other"])
+        is_shared = {a: pl.col("agent").n_unique().over(a) > 1 for a in ("peer", "other")}
+        of_peers, of_others = views.select(**is_shared).mean().row(0)
+        return bool(of_others > max(0.9, of_peers))
 
     def _find_agent_lines(self) -> None:
         """Several clients in a row with no agent, where that is rare, mean it was not recorded."""
@@ -92,30 +118,3 @@ class Survey:
                 f"Agents are recorded only from about line {first:,} to {last:,}. Elsewhere bots "
                 "cannot be told, and count as people."
             )
-
-    def _warn(self, sample: pl.DataFrame) -> None:
-        layout, warn = self.layout, self.warnings.append
-        views = layout.read(sample)
-        clients = views["ip_address"].drop_nulls()
-        if clients.is_empty():
-            warn("No client is recorded, so visitors cannot be counted.")
-        elif is_proxy(clients).sum() >= 0.9 * len(clients):
-            warn(
-                f"The clients are private or proxy addresses, like {_commonest(clients)}. If the "
-                "log leaves out the address that a proxy forwards, visitors cannot be told apart."
-            )
-        if layout.agent is None:
-            warn("No agent is recorded, so bots cannot be told, and count as people.")
-            if 2 * sample["shows_browser"].sum() > sample.height:
-                cause = "The lines hold agents, in a field that is not known."
-                self.doubts.append(CannotImport(cause, "log_format", f"{FORMAT_CURE}."))
-        elif 2 * (views["user_agent"] == "-").sum() > views.height:
-            warn("Most page views came with no agent, and count as bots.")
-        if not sample["has_method"].any():
-            warn("No method is recorded, so forms that were sent count as page views too.")
-        if not views["referrer"].count():
-            warn("No referrer was found, so views without tags count as direct.")
-
-
-def _commonest(values: pl.Series) -> str:
-    return str(values.mode().min())[:60]

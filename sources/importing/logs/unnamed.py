@@ -3,7 +3,13 @@
 import polars as pl
 
 from sources.hosts import bare_host
-from sources.importing.logs.addresses import HOST_NAME, address_in, is_private
+from sources.importing.logs.addresses import (
+    HOST_NAME,
+    address_in,
+    are_visitors_names,
+    distinct,
+    is_private,
+)
 from sources.importing.logs.layouts import Fields, Layout, is_known_proxy
 
 AGENT = r"(?i)^(?:mozilla/|[a-z][a-z0-9 ._-]*/v?[0-9]|[a-z ._-]*(?:bot|spider|crawler)\b)"
@@ -11,15 +17,12 @@ BROWSER = "^Mozilla/"
 PROTOCOL = r"^(?:HTTP|TLS|SSL)\S*$"
 URL = r"^[a-z][a-z-]*://"
 NUMBERS = r"^[0-9.,: ]+$"
+SEVERAL = 5
 SERVER_PORT = ":(?:80|443)$"
 
 
 def _count(values: pl.Series, pattern: str) -> int:
     return int(values.str.contains(pattern).sum())
-
-
-def distinct(values: pl.Series) -> int:
-    return values.drop_nulls().n_unique()
 
 
 class UnnamedFields:
@@ -78,6 +81,9 @@ class UnnamedFields:
                 values = self._free[place]
                 urls = _count(values, URL)
                 others = _count(values, NUMBERS) + _count_under(values, self._sites)
+                others += address_in(values).count()
+                if values.count() >= max(SEVERAL, 0.9 * self._size):  # as hosts are, and ids
+                    others = values.count() - urls
                 is_mostly_other = others > urls and 2 * others >= values.count()
                 if (urls or place in self._quoted) and not is_mostly_other:
                     return place
@@ -116,7 +122,8 @@ class UnnamedFields:
             proof = _count_under(values, set() if is_machine else self._sites, known)
             # A few names among addresses are forged forwarding headers.
             is_usual = place == usual and (proof or not address_in(values).count())
-            if _count(values, HOST_NAME) >= (1 if is_usual else self._size / 4):
+            has_names = _count(values, HOST_NAME) >= (1 if is_usual else self._size / 4)
+            if has_names and not are_visitors_names(values, self._peers):
                 proofs[place] = proof
         places = sorted(proofs, key=lambda place: (place != usual, -proofs[place]))
         doubts = []
@@ -124,11 +131,15 @@ class UnnamedFields:
             is_name = self._free[place].str.contains(HOST_NAME)
             names = self._free[place].filter(is_name)
             # Visitors' own host names would be about as many as the visitors.
-            are_few = distinct(names) < max(3, 0.8 * distinct(self._peers.filter(is_name)))
-            if proofs[place] or (place == usual and (are_few or _count(names, SERVER_PORT))):
+            many, visitors = distinct(names), distinct(self._peers.filter(is_name))
+            are_few = many < max(3, 0.8 * visitors)
+            # Among those, a few of the site's own machines prove nothing.
+            are_paired = max(2 * SEVERAL, 0.8 * visitors) <= many <= visitors
+            is_proven = proofs[place] > (len(names) / 2 if are_paired else 0)
+            if is_proven or (place == usual and (are_few or _count(names, SERVER_PORT))):
                 return place
             is_user = place == self._head - 1
-            if distinct(names) > 1 and not is_user:
+            if many > 1 and not is_user:
                 doubts.append(
                     f"Field {place + 1} holds names like {names[0]!r}, which may or may not be "
                     "the sites that were asked for."

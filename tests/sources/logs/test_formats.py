@@ -15,6 +15,7 @@ from tests.sources.logs.writers import (
     WRITERS,
     Request,
     caddy,
+    haproxy,
     iis,
     nginx_json,
     traefik,
@@ -69,7 +70,8 @@ def test_logs_of_many_formats_can_be_joined(load, monkeypatch, block):
     names = [name for name in WRITERS if name not in WITHOUT_REFERRERS]
     names = [name for name in names if name not in ("host for user", "forwarded quoted")]
     sent = [replace(FIRST, client=f"203.0.113.{n}", target=f"/{n}") for n in range(len(names))]
-    load("access-log", "".join(WRITERS[n](r) + "\n" for n, r in zip(names, sent, strict=True)))
+    log = "".join(WRITERS[n](r) + "\n" for n, r in zip(names, sent, strict=True))
+    load("access-log", log, "--time-zone", "Asia/Tokyo")
     assert stored(UserAction, *COLUMNS) == rows_of(sent)
 
 
@@ -87,6 +89,18 @@ def test_logs_of_many_formats_can_be_joined(load, monkeypatch, block):
 )
 def test_the_import_says_how_it_read_the_log(load, name, told):
     assert told in load("access-log", WRITERS[name](FIRST))
+
+
+def test_haproxy_without_captured_headers_has_no_agents(load):
+    assert "bots cannot be told" in load("access-log", haproxy(FIRST, ""))
+    assert stored(UserAction, "ip_address", "user_agent") == [("203.0.113.9", None)]
+
+
+def test_haproxys_captured_headers_are_told_by_what_they_hold(load):
+    captured = f"{{{BROWSER}|192.0.2.1|blog.shop.example}} "
+    load("access-log", haproxy(replace(FIRST, client="10.0.0.2", target="/a|b"), captured))
+    expected = ("192.0.2.1", "https://blog.shop.example/a|b", BROWSER, None)
+    assert stored(UserAction, *COLUMNS[1:]) == [expected]
 
 
 def test_w3c_fields_hold_until_the_next_header(load, monkeypatch):
@@ -150,6 +164,21 @@ def test_a_host_key_that_holds_addresses_is_the_client(load):
     assert stored(UserAction, "ip_address", "url") == [("192.0.2.1", "https://shop.example/")]
 
 
+@pytest.mark.parametrize(
+    "clients",
+    [
+        ["192.0.2.1", "192.0.2.2", "pc.isp.example"],
+        ["192-0-2-1.isp.example", "dsl.2.2.0.192.isp.example", "pc.isp.example"],
+    ],
+)
+def test_a_host_key_that_holds_visitors_names_is_the_client(load, clients):
+    entry = {"time": FIRST.iso, "method": "GET", "uri": "/", "status": 200}
+    load("access-log", "".join(json.dumps(entry | {"host": c}) + "\n" for c in clients))
+    assert stored(UserAction, "ip_address", "url") == [
+        (c, "https://shop.example/") for c in clients
+    ]
+
+
 @pytest.mark.parametrize("time", ["04/Oct/2025:10:00:00", "2025-10-04 10:00:00"])
 def test_a_time_with_no_offset_is_in_the_zone_given(load, time):
     line = log_line().replace("04/Oct/2025:10:00:00 +0000", time)
@@ -189,6 +218,13 @@ def test_a_date_of_numbers_needs_its_order(load):
             lambda r: (
                 f"{r.time:%Y-%m-%d %T}.000\t{r.client}\t{r.host}\tGET {r.target}\t200\t"
                 f"{r.agent}\t{r.referrer}"
+            ),
+        ),
+        (
+            "$host | $remote_addr | $msec | $request | $status | $http_referer | $http_user_agent",
+            lambda r: (
+                f"{r.host} | {r.client} | {r.time.timestamp()} | GET {r.target} HTTP/1.1 | 200 | "
+                f"{r.referrer} | {r.agent}"
             ),
         ),
         (

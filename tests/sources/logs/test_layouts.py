@@ -109,6 +109,79 @@ def test_the_servers_own_address_is_neither_client_nor_host(load, server):
     assert stored(UserAction, "ip_address", "url") == [(v, SITE) for v in VISITORS]
 
 
+def test_cloudflares_address_beside_the_visitors_is_not_the_client(load):
+    load("access-log", forwarded_last((v, f"172.70.1.{n}") for n, v in enumerate(VISITORS)))
+    assert stored(UserAction, "ip_address") == VISITORS
+
+
+@pytest.mark.parametrize(("servers", "agents"), [(3, 1), (6, 12)])
+def test_public_servers_beside_the_visitors_are_asked_about(load, servers, agents):
+    tails = [f' "-" "{BROWSER}{n % agents}" "192.0.2.{n % servers}"' for n in range(12)]
+    log = "".join(log_line(head=f"203.0.113.{n} - -", tail=t) for n, t in enumerate(tails))
+    with pytest.raises(CommandError, match=r"forwarded address.*--log-format"):
+        load("access-log", log)
+
+
+def test_a_cdn_may_have_more_addresses_than_there_are_visitors(load):
+    tails = [f' "-" "{BROWSER}{n % 3}" "{VISITORS[n % 3]}"' for n in range(12)]
+    log = "".join(log_line(head=f"192.0.2.{n} - -", tail=t) for n, t in enumerate(tails))
+    load("access-log", log)
+    assert stored(UserAction, "ip_address") == VISITORS[:3] * 4
+
+
+def test_the_import_says_when_a_part_of_the_log_shows_only_a_proxy(load):
+    printed = load("access-log", heads(*(f"{v} - -" for v in [*VISITORS, *["10.0.0.2"] * 4])))
+    assert "In 40% of the page views the clients are private or proxy addresses" in printed
+
+
+def test_health_checks_are_not_taken_for_a_proxy(load):
+    checks = log_line(head="10.0.0.2 - -", tail=' "-" "kube-probe/1.30"') * 20
+    assert "proxy" not in load("access-log", checks + log_line())
+
+
+def test_the_import_says_when_many_browsers_share_one_public_address(load):
+    log = "".join(log_line(head=f"{PROXY} - -", tail=f' "-" "{BROWSER}{n}"') for n in range(25))
+    assert f"shared by many browsers, like {PROXY}" in load("access-log", log)
+
+
+def test_the_import_says_when_addresses_are_shortened(load):
+    assert "are shortened" in load("access-log", heads("203.0.113.0 - -", "2001:db8:: - -"))
+
+
+def test_the_import_names_the_hosts_of_a_many_site_log(load):
+    log = heads("b.example:443 203.0.113.1 - -", "shop.example:443 203.0.113.1 - -")
+    assert "among them b.example, shop.example." in load("access-log", log, "--dry-run")
+    assert "Several hosts" not in load("access-log", log, "--only-host", "b.example")
+
+
+def names_last(names):
+    return forwarded_last((f"203.0.113.{n}", name) for n, name in enumerate(names))
+
+
+def test_visitors_names_are_no_hosts_though_one_is_the_sites_own(load):
+    names = ["203-0-113-0.isp.example", "1.113.0.203.dsl.example", "a.example", "vpn.shop.example"]
+    load("access-log", names_last(names))
+    assert stored(UserAction, "url") == [SITE] * 4
+
+
+def test_a_name_for_each_visitor_is_asked_about_though_one_is_the_sites_own(load):
+    names = [*(f"pc{n}.isp.example" for n in range(12)), "vpn.shop.example"]
+    with pytest.raises(CommandError, match="may or may not be the sites"):
+        load("access-log", names_last(names))
+
+
+def test_a_name_that_spells_the_servers_address_belongs_to_the_site(load):
+    hosts = ["ec2-192-0-2-80.compute.example", "b.example"]
+    load("access-log", heads(*(f"{host}:80 203.0.113.1 - -" for host in hosts)))
+    assert stored(UserAction, "url") == [SITE, "https://b.example/"]
+
+
+@pytest.mark.parametrize(("value", "lines"), [("2001:db8::7", 1), ("c.example", 6), ("a1f0", 6)])
+def test_another_field_beside_the_agent_is_no_referrer(load, value, lines):
+    load("access-log", log_line(tail=f' "{value}" "{BROWSER}"') * lines)
+    assert stored(UserAction, "referrer") == [None] * lines
+
+
 @pytest.mark.parametrize("peer", ["172.18.0.1", "162.158.1.1"])
 def test_the_import_says_when_it_sees_only_a_proxy(load, peer):
     assert f"private or proxy addresses, like {peer}" in load("access-log", heads(f"{peer} - -"))

@@ -36,6 +36,14 @@ def test_files_feeds_probes_and_background_requests_are_no_views(load):
     assert stored(UserAction, "url") == []
 
 
+@pytest.mark.parametrize(("ending", "is_told"), [(".xyz", True), (".HTML", False), (".2", False)])
+def test_the_import_says_when_many_views_have_an_unknown_extension(load, ending, is_told):
+    log = "".join(log_line(f"/parts/{n}{ending}?v=1") + log_line() for n in range(25))
+    printed = load("access-log", log)
+    assert ("50% of the page views end in" in printed) == is_told
+    assert UserAction.objects.count() == 50
+
+
 @pytest.mark.parametrize(
     ("headers", "more", "is_view"),
     [

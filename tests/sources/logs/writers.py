@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
+from functools import reduce
 from urllib.parse import quote
 
 from tests.sources.stored import BROWSER, utc
@@ -138,6 +139,52 @@ def proxy_manager(r, backend="- 502, 200 ", sent_to=" [Sent-to 10.0.0.5]"):
     )
 
 
+def haproxy(r, captured=None):
+    if captured is None:
+        captured = "{" + "|".join([r.host, r.referrer.strip("-"), r.agent.strip("-")]) + "} {a|b} "
+    tokyo = r.time + timedelta(hours=9)
+    return (
+        f"Oct  4 10:00:00 lb haproxy[14]: {r.client}:50123 [{tokyo:%d/%b/%Y:%H:%M:%S}.000] in~ "
+        f"web/web1 10/0/30/69/109 {r.status} 2750 - - ---- 1/1/1/1/0 0/0 {captured}"
+        f'"{r.method} {r.target} HTTP/1.1"'
+    )
+
+
+def envoy(r, details="", forwarded=None, end=""):
+    return (
+        f'[{r.iso}] "{r.method} {r.target} HTTP/2" {r.status} - {details}0 512 9 8 '
+        f'"{forwarded or r.client}" "{r.agent}" "1b3b-6b5a" "{r.host}" "10.0.0.5:80"{end}'
+    )
+
+
+def istio(r):
+    end = f" outbound|80||web.shop.svc.cluster.local 10.0.0.2:1 10.0.0.2:80 {r.with_port} - -"
+    return envoy(r, 'via_upstream - "-" ', "-", end)
+
+
+def kinsta(r):
+    return (
+        f'{r.host} {r.client} {r.stamp} {r.method} "{r.target}" HTTP/2.0 {r.status} '
+        f'"{r.referrer}" "{r.agent}" 198.51.100.99 "/index.php" - 5.67 29392 0.000 -'
+    )
+
+
+def as_json(keys):
+    """A writer that nests at the dots of its keys."""
+
+    def write(r):
+        entry = {}
+        url = f"https://{r.host}{r.target}"
+        values = [r.iso, r.client, r.host, r.method, r.target, url, r.status, r.referrer, r.agent]
+        for key, value in zip(keys.split(), values, strict=True):
+            *parents, last = key.split(".")
+            reduce(lambda inner, name: inner.setdefault(name, {}), parents, entry)[last] = value
+        entry.pop("-", None)
+        return json.dumps(entry)
+
+    return write
+
+
 WRITERS = {
     "virtual host": vhost,
     "host second": lambda r: f"{r.client} {r.host} - {r.combined}",
@@ -166,8 +213,31 @@ WRITERS = {
     "classic balancer": classic_balancer,
     "Nginx Proxy Manager": proxy_manager,
     "its redirection hosts": lambda r: proxy_manager(r, "", ""),
+    "HAProxy": haproxy,
+    "Envoy": envoy,
+    "Istio": istio,
+    "Kinsta": kinsta,
+    "kubectl": lambda r: f"[pod/web-1/caddy] {r.iso} {caddy(r)}",
+    "docker logs -t": lambda r: f"{r.iso} {caddy(r)}",
+    "grep": lambda r: f"/var/log/nginx/access.log.2.gz:{vhost(r)}",
+    "Cloudflare": as_json(
+        "EdgeStartTimestamp ClientIP ClientRequestHost ClientRequestMethod ClientRequestURI - "
+        "EdgeResponseStatus ClientRequestReferer ClientRequestUserAgent"
+    ),
+    "Google Cloud": as_json(
+        "timestamp httpRequest.remoteIp - httpRequest.requestMethod - httpRequest.requestUrl "
+        "httpRequest.status httpRequest.referer httpRequest.userAgent"
+    ),
+    "Elastic": as_json(
+        "@timestamp source.ip url.domain http.request.method url.original - "
+        "http.response.status_code http.request.referrer user_agent.original"
+    ),
+    "Fluentd": as_json("time remote host method path - code referer agent"),
+    "the machine under host": lambda r: nginx_json(r).replace(
+        '"host"', '"host": "web1.hoster.example", "http_host"'
+    ),
 }
-WITHOUT_REFERRERS = {"ALB", "classic balancer"}
+WITHOUT_REFERRERS = {"ALB", "classic balancer", "Envoy", "Istio"}
 
 
 def written(write, requests):
