@@ -33,12 +33,18 @@ def insert(model: type[History], rows: pl.DataFrame, import_id: int) -> BitMap64
     table = quote(model._meta.db_table)
     target = f"{table} ({', '.join(map(quote, rows.columns))})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
+        highest = f"SELECT MAX(id) FROM {table}"
+        cursor.execute(highest)
+        before = cursor.fetchone()[0] or 0
         WRITERS[connection.vendor](cursor.cursor, target, rows)
         if connection.vendor == "postgresql":  # an explicit high id does not move its sequence
             cursor.execute("SELECT currval(pg_get_serial_sequence(%s, 'id'))", [table])
         else:
-            cursor.execute(f"SELECT MAX(id) FROM {table}")
+            cursor.execute(highest)
         (last,) = cursor.fetchone()
+    # Where ids only ever rise, a step of just this size leaves no room for another's row.
+    if connection.vendor != "postgresql" and last - before == rows.height:
+        return BitMap64(range(before + 1, last + 1))
     return _newest_ids(model._default_manager.filter(import_id=import_id), rows.height, last)
 
 
