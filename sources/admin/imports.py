@@ -12,8 +12,9 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext_lazy as _
 
-from sources.admin.import_forms import OptionsForm, ReadingForm, UploadForm
+from sources.admin.import_forms import OptionsForm, UploadForm
 from sources.admin.import_labels import COLUMNS, KIND_NAMES
+from sources.admin.reading_form import ReadingForm
 from sources.models import Import
 from sources.rows import storable
 from sources.signals import idle_readers
@@ -114,6 +115,7 @@ class ImportAdmin(admin.ModelAdmin):
                 (f.label, f.value()) for f in OptionsForm(initial=record.options) if f.value()
             ],
             form=form if may_go_on else None,
+            causes=(may_go_on and form.causes) or record.error.splitlines(),
             idle=idle_readers(added) if record.state == Import.State.DONE else [],
             may_undo=record.can_be_undone and self.has_undo_permission(request),
         )

@@ -16,10 +16,11 @@ def discard_upload(record: Import) -> None:
     """An import that stored nothing is then over, and keeps no totals."""
     record.upload_parts.all().delete()
     waiting = Import.objects.filter(state__in=[Import.State.CHECKED, Import.State.FAILED])
-    if not waiting.filter(pk=record.pk, rows=0).update(
-        state=Import.State.DISCARDED, summary={}, error="", expires_at=None
-    ):
+    if record.can_be_undone:
         _drop_from_summary(record, "survey")
+    else:
+        delete_rejected_lines([record])
+        waiting.filter(pk=record.pk).update(state=Import.State.DISCARDED, summary={}, error="")
 
 
 def delete_rejected_lines(records: Iterable[Import]) -> None:

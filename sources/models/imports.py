@@ -59,7 +59,8 @@ class Import(models.Model):
     @property
     def can_be_undone(self) -> bool:
         is_whole = self.state in (self.State.DONE, self.State.UNDOING)
-        return is_whole or (self.rows > 0 and self.state != self.State.UNDONE)
+        stored = (self.held_rows, self.statements, self.namings)
+        return is_whole or any(batches.exists() for batches in stored)
 
 
 class Fingerprints(models.Model):

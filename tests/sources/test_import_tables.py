@@ -248,6 +248,11 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between_them(load):
     assert stored(Order, "order_id") == ["B", "C"]
 
 
+def test_a_last_cell_may_hold_lines_with_commas(load):
+    load("orders", 'order_id,payment_status,cart_id\nA,PAID,"x\na, b, c, d"\n')
+    assert stored(Order, "cart_id") == ["x\na, b, c, d"]
+
+
 @pytest.mark.parametrize("depth", [150, 900, 990, 100_000])
 def test_a_deeply_nested_line_is_rejected(load, depth):
     nested = '{"action_type": "B", "url": ' + "[" * depth + "]" * depth + "}\n"

@@ -53,6 +53,7 @@ class Screen:
 def test_an_unknown_file_is_mapped_with_menus_and_answers(admin_client):
     screen = Screen(admin_client, TILL)
     assert screen.text.count("Choose the column that holds this.") == 4
+    assert "Choose a column for: Order number, Date, Name, Unit price." in screen.text
     assert "The file names no currency." in screen.text
     assert "Preis: 4,50, 7,00" in screen.text
     assert screen.response.context["form"]["column_quantity"].value() == "Qty"

@@ -92,8 +92,8 @@ class CsvRecords:
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Two stray quotes make one cell of the whole rows between them."""
-        separators = max(len(self.headers) - 1, 2)
-        return all(lines[at].count(self._delimiter) >= separators for at in (0, -1))
+        width, first = len(self.headers), lines[0].count(self._delimiter) + 1
+        return 2 < width <= first and len(_split(lines[-1], self._delimiter)) == width
 
     def _alone(self, line: str) -> list[str] | str:
         try:

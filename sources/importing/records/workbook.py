@@ -27,24 +27,27 @@ MAX_UNPACKED_BYTES = 2_000_000_000
 MAX_ROWS = 2**20  # a spreadsheet's own limit
 EXACT_DIGITS = 15
 
+# Exporters leave out parts that only say how a sheet looks.
+warnings.filterwarnings("ignore", ".*(?:style|extension)", module="openpyxl")
+
 
 @contextmanager
 def _readable() -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # of styles, which do not matter here
-            yield
+        yield
     except CannotImport:
         raise
     except Exception as error:  # openpyxl lets through whatever its parsers raise
         raise CannotImport(
-            f"This is no .xlsx workbook that can be read ({error}). Save it as CSV."
+            f"This is no .xlsx workbook that can be read ({error}). Save it as CSV, or unpack it "
+            "if it is a zip archive."
         ) from None
 
 
 def _text(cell: Any, is_numeric: bool = False) -> str:
     value = cell.value
     if isinstance(value, date):
-        return value.isoformat()
+        return str(value).removesuffix(" 00:00:00")
     if type(value) not in (int, float):
         return "" if value is None else str(value).replace("\0", "").strip()
     number, style = Decimal(f"{value:.{EXACT_DIGITS}g}"), cell.number_format or ""

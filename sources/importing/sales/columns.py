@@ -50,3 +50,4 @@ LEVELLED = [*STATED, *DISCOUNTS, *EXTRAS, "tax", *REFUNDS]
 STATUSES = ["UNPAID", "PAID", "REFUNDED", "CANCELLED"]
 # No status of an order: it marks a row as a refund.
 REFUND = "REFUND"
+STATUS_ANSWERS = {**{ours: ours.lower() for ours in STATUSES}, REFUND: "this row is a refund"}

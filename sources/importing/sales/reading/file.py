@@ -11,14 +11,13 @@ from sources.importing import numbers
 from sources.importing.importer import Importer
 from sources.importing.options import header_key
 from sources.importing.problems import Problem, stop_for
-from sources.importing.sales.columns import CELLS, LEVELLED, REFUND, REFUNDS, STATED, STATUSES
+from sources.importing.sales.columns import CELLS, LEVELLED, REFUNDS, STATED, STATUS_ANSWERS
 from sources.importing.sales.reading import left_out
 from sources.importing.sales.reading.layouts import PLAIN, recognize, status_key
 from sources.importing.sales.reading.lines import grouped, judged, with_statuses
 from sources.importing.table import Cell
 
 STATUS_COLUMNS = ("payment_status", "line_status")
-STATUS_ANSWERS = {**{ours: ours.lower() for ours in STATUSES}, REFUND: "this row is a refund"}
 SYMBOLS = {"€": "EUR", "₫": "VND", "₹": "INR", "₱": "PHP", "₩": "KRW", "₽": "RUB", "₺": "TRY"}
 UNKNOWN_SHOWN = 20
 REMARKS = {
