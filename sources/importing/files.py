@@ -86,7 +86,8 @@ class Source:
                     raise CannotImport(f"The file has a line of over {MAX_LINE:,} characters.")
                 self.progress(step, done())
                 # Joined exports carry a byte-order mark in the middle.
-                yield (block + rest).replace("\0", "").replace("\ufeff", "")
+                block = (block + rest).replace("\ufeff", "")
+                yield block.replace("\0", "") if "\0" in block else block  # looking is quicker
 
     def lines(self) -> Iterator[str]:
         for block in self.blocks("Reading"):
