@@ -90,7 +90,7 @@ def test_deleted_rows_of_both_kinds_cannot_be_told_apart():
 
 
 def test_pruned_rows_are_refused_until_every_reader_has_forgotten_them():
-    view_on(1)
+    view(id=1, issue_date=march(1), item_type="PRODUCT", item_id="7")
     view(id=2, issue_date=None, created_at=datetime.now(UTC))
     count_all()
     command("prune", "--older-than", 30)
