@@ -11,7 +11,8 @@ from tests.programs import require
 _CLIENT_LINES = re.compile(r"^(?:\\(?:un)?restrict |/\*M?!999999).*\n", re.MULTILINE)
 
 
-def save(database, release):
+def save(database, release, folder):
+    """Files that were imported from `folder` are named without it."""
     server = database.server
     if server.vendor == "sqlite":
         with database.connect() as connection:
@@ -22,6 +23,7 @@ def save(database, release):
     else:
         command = [require("pg_dump"), "--no-owner", database.url]
         text = subprocess.check_output(command, encoding="utf-8")
+    text = text.replace(f"{folder}/", "")
     path = _path(database, release)
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(lzma.compress(_CLIENT_LINES.sub("", text).encode()))

@@ -49,7 +49,7 @@ def record(python):
                 node = Node(code / name, server.new_database(), PYTHONPATH=str(code))
                 node.manage = [python, code / "manage.py"]
                 fill(node)
-                dumps.save(node.database, RELEASE)
+                dumps.save(node.database, RELEASE, node.folder)
 
 
 if __name__ == "__main__":
