@@ -4,7 +4,9 @@ The checkpoint holds the version of its last batch. When the code's differs, eve
 figures is such a day, and the next change of the checkpoint writes them down.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 
@@ -13,6 +15,42 @@ from appenders.models import Checkpoint
 from stats.queries.coverage import days_with_figures
 
 _SPELLED_RUNS = 4
+
+
+@dataclass(frozen=True)
+class OlderDays:
+    """One appender's, apart by whether a Rebuild can still recount them."""
+
+    name: str
+    rebuildable: list[date]
+    pruned: list[date]
+
+    @property
+    def days(self) -> frozenset[date]:
+        return frozenset([*self.rebuildable, *self.pruned])
+
+    @property
+    def notes(self) -> list[str]:
+        """The label, as the commands print it."""
+        cures = [
+            (self.rebuildable, f"`appender rebuild {self.name}` recounts them"),
+            (self.pruned, "they were pruned, so they cannot be rebuilt"),
+        ]
+        return [
+            f"{len(some)} day(s) were counted under older rules ({spelled(some)}): {cure}."
+            for some, cure in cures
+            if some
+        ]
+
+
+def of(
+    appender: BaseAppender,
+    checkpoint: Checkpoint,
+    is_asked: Callable[[date], bool] = lambda day: True,
+) -> OlderDays:
+    asked = sorted(filter(is_asked, days(appender, checkpoint)))
+    kept = bisect_left(asked, checkpoint.horizon_day or date.min)
+    return OlderDays(appender.name, rebuildable=asked[kept:], pruned=asked[:kept])
 
 
 def days(appender: BaseAppender, checkpoint: Checkpoint) -> frozenset[date]:
@@ -30,24 +68,6 @@ def changes(
     """What to save with the first figures of today's rules. Ask before writing those."""
     left = sorted(day.isoformat() for day in days(appender, checkpoint) if not is_recounted(day))
     return {"rules_version": appender.rules_version, "older_rules_days": left}
-
-
-def pruned(older: Collection[date], checkpoint: Checkpoint) -> frozenset[date]:
-    """Those of the days that no Rebuild can recount."""
-    return frozenset(day for day in older if day < (checkpoint.horizon_day or date.min))
-
-
-def notes(name: str, rebuildable: Collection[date], lost: Collection[date]) -> list[str]:
-    """The label, as the commands print it."""
-    cures = [
-        (rebuildable, f"`appender rebuild {name}` recounts them"),
-        (lost, "they were pruned, so they cannot be rebuilt"),
-    ]
-    return [
-        f"{len(some)} day(s) were counted under older rules ({spelled(some)}): {cure}."
-        for some, cure in cures
-        if some
-    ]
 
 
 def spelled(some: Collection[date]) -> str:

@@ -10,6 +10,7 @@ from django.db.models import Count
 from appenders import late_rows, marks, older_rules
 from appenders.base import BaseAppender
 from appenders.models import Checkpoint, DeadLetter, Heartbeat, State
+from appenders.older_rules import OlderDays
 from appenders.page_tokens import saved_token, token_as_json
 from appenders.registry import all_appenders, readers_of
 from appenders.rows import Rows, field_of
@@ -23,19 +24,6 @@ class Lag:
     state: str
     #: When the oldest row after the page token was stored.
     waiting_since: datetime | None
-
-
-@dataclass(frozen=True)
-class OlderDays:
-    """The days that an appender counted under older rules."""
-
-    name: str
-    rebuildable: list[date]
-    pruned: list[date]
-
-    @property
-    def notes(self) -> list[str]:
-        return older_rules.notes(self.name, self.rebuildable, self.pruned)
 
 
 @dataclass(frozen=True)
@@ -80,8 +68,8 @@ def lags(appenders: list[BaseAppender] | None = None) -> list[Lag]:
 
 def older_days(appenders: list[BaseAppender], is_asked: Callable[[date], bool]) -> list[OlderDays]:
     """Only of the appenders that have such a day among those asked for."""
-    found = (_older_days(*each, is_asked) for each in _with_checkpoints(appenders))
-    return [each for each in found if each.rebuildable or each.pruned]
+    found = (older_rules.of(*each, is_asked) for each in _with_checkpoints(appenders))
+    return [each for each in found if each.days]
 
 
 def idle_readers(kinds: list[str], **_signal: object) -> list[str]:
@@ -125,14 +113,6 @@ def _with_checkpoints(appenders: list[BaseAppender]) -> list[tuple[BaseAppender,
     return [(a, stored.get(a.saved_name) or Checkpoint(name=a.saved_name)) for a in appenders]
 
 
-def _older_days(
-    appender: BaseAppender, checkpoint: Checkpoint, is_asked: Callable[[date], bool]
-) -> OlderDays:
-    days = set(filter(is_asked, older_rules.days(appender, checkpoint)))
-    pruned = older_rules.pruned(days, checkpoint)
-    return OlderDays(appender.name, sorted(days - pruned), sorted(pruned))
-
-
 def _status(
     appender: BaseAppender, checkpoint: Checkpoint, dead_letters: int, most_pending: int | None
 ) -> Status:
@@ -140,7 +120,7 @@ def _status(
     seconds = sum(run["seconds"] for run in checkpoint.recent_runs)
     rows = sum(run["rows"] for run in checkpoint.recent_runs)
     pending_rows = pending(appender, checkpoint, most_pending)
-    older = _older_days(appender, checkpoint, lambda day: True)
+    older = older_rules.of(appender, checkpoint)
     return Status(
         name=appender.name,
         state=str(checkpoint.state),

@@ -11,12 +11,12 @@ from ninja.security import HttpBearer
 
 from appenders import status
 from appenders.clock import today
-from appenders.registry import all_appenders
+from appenders.older_rules import OlderDays
 from dashboard import metrics
 from dashboard.active_now import active_now
 from dashboard.inventory import BadQuestion, Inventory, UnknownStatistic
 from dashboard.item_names import named
-from dashboard.reports import By, older_days, report
+from dashboard.reports import By, report
 from dashboard.selection import checked_period
 from sources import tokens
 from sources.api import router as write_router
@@ -100,10 +100,9 @@ def read_statistic(request: HttpRequest, name: str, query: Query[ReportQuery]) -
         if query.item_type and query.item_id
         else None
     )
-    rows = report(name, query.by, query.first, query.last, item)
+    rows, older = report(name, query.by, query.first, query.last, item)
     page = rows.slice(query.offset, query.limit)
     page = named(page).drop("code") if query.by == "item" else page
-    older = older_days(name, query.by, query.first, query.last, item)
     return {"count": rows.height, "rows": page.to_dicts(), **_label(older)}
 
 
@@ -123,10 +122,8 @@ def read_summary(request: HttpRequest, days: Query[Days]) -> dict[str, Any]:
             summary[card.key] = total
         else:
             summary[card.key] = f"{total:.4f}" if card.unit == "money" else round(float(total), 4)
-    read = {each.statistic for card in cards for each in card.sums}
-    feeding = {inventory.owners.get((Scope.SITE, name)) for name in read}
-    appenders = [appender for appender in all_appenders() if appender.name in feeding]
-    return summary | _label(status.older_days(appenders, period.__contains__))
+    feeding = inventory.feeding((Scope.SITE, s.statistic) for card in cards for s in card.sums)
+    return summary | _label(status.older_days(feeding, period.__contains__))
 
 
 @router.get("/active-now", summary="Count the people active in the last 5 minutes")
@@ -134,8 +131,8 @@ def read_active_now(request: HttpRequest) -> dict[str, int]:
     return {"active_now": active_now()}
 
 
-def _label(older: list[status.OlderDays]) -> dict[str, Any]:
-    days = {day for each in older for day in [*each.rebuildable, *each.pruned]}
+def _label(older: list[OlderDays]) -> dict[str, Any]:
+    days = {day for each in older for day in each.days}
     return {"older_rules_days": sorted(days)} if days else {}
 
 

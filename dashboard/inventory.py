@@ -1,9 +1,11 @@
 """The statistics that the registered appenders declare, and the days that they have figures for."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from django.utils.translation import gettext as _
 
+from appenders.base import BaseAppender
 from appenders.registry import all_appenders
 from stats.declarations import Scope, Statistic
 from stats.queries.coverage import Key, coverage, span
@@ -42,6 +44,11 @@ class Inventory:
                 % {"name": name, "names": ", ".join(sorted(self.statistics))}
             )
         return self.statistics[name]
+
+    def feeding(self, keys: Iterable[Key]) -> list[BaseAppender]:
+        """The appenders that own any of these statistics."""
+        names = set(map(self.owners.get, keys))
+        return [appender for appender in all_appenders() if appender.name in names]
 
     def scopes(self, name: str) -> list[Scope]:
         """The tables that hold the statistic or, while it is empty, those that could."""

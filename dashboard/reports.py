@@ -7,7 +7,7 @@ import polars as pl
 
 from appenders import status
 from appenders.clock import today
-from appenders.registry import get_appender
+from appenders.older_rules import OlderDays
 from dashboard.inventory import BadQuestion, Inventory
 from dashboard.selection import checked_period
 from stats.declarations import Scope
@@ -23,16 +23,20 @@ MOST_ROWS = 1_000_000
 
 def report(
     name: str, by: By, first: date | None, last: date | None, item: ItemKey | None = None
-) -> pl.DataFrame:
-    """An end that is left out is the statistic's first or last day."""
+) -> tuple[pl.DataFrame, list[OlderDays]]:
+    """The rows, and those of their days that were counted under older rules.
+
+    An end that is left out is the statistic's first or last day.
+    """
     inventory = Inventory()
     amounts: Amounts = "always" if inventory.statistic(name).unit == "money" else "if any"
-    subject = _subject(inventory, name, by, item)
-    if (scope_of(subject), name) not in inventory.owners:
+    subject = item or (Scope.ITEM if by == "item" else inventory.scopes(name)[0])
+    key = scope_of(subject), name
+    if key not in inventory.owners:
         raise BadQuestion(f"The statistic “{name}” is not kept per item.")
     if item and by == "item":
         raise BadQuestion("One item is reported by day or by type.")
-    covered = inventory.coverage.get((scope_of(subject), name))
+    covered = inventory.coverage.get(key)
     period = checked_period(first, last, covered or Period(today(), today()))
     if by == "item":
         rows = by_item(name, period, amounts)
@@ -43,22 +47,10 @@ def report(
         apart = has_amounts or name == UNIQUE_VISITOR
         rows = _by_day(subject, name, period) if apart else _day_totals(subject, name, period)
         rows = rows if covered or (first and last) else rows.clear()
-    return rows if has_amounts else rows.drop("decimal_value", strict=False)
-
-
-def older_days(
-    name: str, by: By, first: date | None, last: date | None, item: ItemKey | None = None
-) -> list[status.OlderDays]:
-    """The days of that report that were counted under older rules."""
-    inventory = Inventory()
-    owner = inventory.owners[scope_of(_subject(inventory, name, by, item)), name]
-    return status.older_days(
-        [get_appender(owner)], lambda day: (first or day) <= day <= (last or day)
+    rows = rows if has_amounts else rows.drop("decimal_value", strict=False)
+    return rows, status.older_days(
+        inventory.feeding([key]), lambda day: (first or day) <= day <= (last or day)
     )
-
-
-def _subject(inventory: Inventory, name: str, by: By, item: ItemKey | None) -> Subject:
-    return item or (Scope.ITEM if by == "item" else inventory.scopes(name)[0])
 
 
 def _day_totals(subject: Subject, name: str, period: Period) -> pl.DataFrame:

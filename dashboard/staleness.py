@@ -1,15 +1,14 @@
 """Says which of the appenders that feed a page are not keeping it current, or had older rules."""
 
 from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
+from appenders.base import BaseAppender
 from appenders.older_rules import spelled
-from appenders.registry import all_appenders
 from appenders.status import lags, older_days
 from dashboard.selection import Selection
 
@@ -23,11 +22,11 @@ class Notice:
     appenders: list[str]
 
 
-def notices(feeding: Collection[str]) -> list[Notice]:
+def notices(feeding: list[BaseAppender]) -> list[Notice]:
     now = datetime.now(UTC)
     troubled = defaultdict(list)
     oldest = now
-    for lag in lags([appender for appender in all_appenders() if appender.name in feeding]):
+    for lag in lags(feeding):
         if lag.state != "started":
             troubled[str(lag.state)].append(lag.name)
         elif lag.waiting_since and now - lag.waiting_since > BEHIND_AFTER:
@@ -44,14 +43,13 @@ def notices(feeding: Collection[str]) -> list[Notice]:
     ]
 
 
-def older_rules_notices(feeding: Collection[str], selection: Selection) -> list[Notice]:
+def older_rules_notices(feeding: list[BaseAppender], selection: Selection) -> list[Notice]:
     """Of the days shown, and of those that they are compared with."""
     periods = [selection.period, *([selection.compared] if selection.compared else [])]
-    appenders = [appender for appender in all_appenders() if appender.name in feeding]
     until_rebuild = _("Counted under older rules: %(days)s. A Rebuild recounts these days in:")
     for_good = _("Counted under older rules: %(days)s. Pruned days cannot be rebuilt in:")
     names = defaultdict(list)
-    for older in older_days(appenders, lambda day: any(day in period for period in periods)):
+    for older in older_days(feeding, lambda day: any(day in period for period in periods)):
         for text, days in [(until_rebuild, older.rebuildable), (for_good, older.pruned)]:
             if days:
                 names[text % {"days": spelled(days)}].append(older.name)

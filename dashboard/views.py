@@ -61,7 +61,7 @@ def show_page(request: HttpRequest, page: str) -> HttpResponse:
         return render(request, "daytally/dashboard/fault.html", context, status=400)
     if question.asked["format"] == "csv":
         return _export(layout, table, question)
-    feeding = {inventory.owners.get(source, "") for source in layout.sources}
+    feeding = inventory.feeding(layout.sources)
     context = chrome(request, page, question)
     context |= {
         "title": layout.title or context["title"],

@@ -39,20 +39,19 @@ def verify(
 
         world.check_world(appender, lease.checkpoint)
         replay = Replay(appender, lease.checkpoint, days, keep_known_types=True)
-        older = frozenset(d for d in older_rules.days(appender, lease.checkpoint) if d in days)
+        older = older_rules.of(appender, lease.checkpoint, days.__contains__)
         with closing(replay.staging):
             replay.run(after_batch)
             outcome = _outcome(replay)
-            comparisons = comparisons_of(replay, excused=older)
+            comparisons = comparisons_of(replay, excused=older.days)
             found = [comparison.differences(lease.renew) for comparison in comparisons]
             lost = [vanished_rows(replay)] if replay.vanished else []
-            for difference in chain(lost, *found, visitor_differences(replay, older)):
+            for difference in chain(lost, *found, visitor_differences(replay, older.days)):
                 outcome.differences += 1
                 on_difference(str(difference))
             lease.renew()  # had the pause run out, new counts could have passed for differences
-        pruned = older_rules.pruned(older, lease.checkpoint)
-        outcome.unverified_days = len(older - pruned)
-        outcome.notes += older_rules.notes(appender.name, older - pruned, pruned)
+        outcome.unverified_days = len(older.rebuildable)
+        outcome.notes += older.notes
         if outcome.unverified_days:
             changed = sum(comparison.excused_differences for comparison in comparisons)
             outcome.notes.append(
@@ -81,10 +80,7 @@ def rebuild(
         outcome.differences, comparisons = preparation.compare(replay)
         with fence.atomic():
             repair(replay, comparisons, lease)
-    checkpoint = fence.load_checkpoint(appender.saved_name)
-    older = older_rules.days(appender, checkpoint)
-    pruned = older_rules.pruned(older, checkpoint)
-    outcome.notes += older_rules.notes(appender.name, older - pruned, pruned)
+    outcome.notes += older_rules.of(appender, fence.load_checkpoint(appender.saved_name)).notes
     if from_scratch:
         outcome.notes += free_for_import(appender)
     return outcome

@@ -8,7 +8,7 @@ from pyroaring import BitMap64
 
 from appenders import fence, marks
 from appenders.base import BaseAppender
-from appenders.recount.repair import counts_visitors
+from appenders.recount.repair import counts_visitors, visitor_sets
 from appenders.recount.replay import Replay
 from appenders.registry import readers_of
 from appenders.state_appender import StateAppender
@@ -17,7 +17,7 @@ from sources.models import HISTORY_KINDS
 from stats.caps import OTHER
 from stats.figures import KEYS, VALUES, minus, schema, summed
 from stats.frames import read_frame
-from stats.models import DAILY_MODELS, VisitorSet
+from stats.models import DAILY_MODELS
 from stats.queries.coverage import days_with_figures
 
 _IDS_A_QUERY = 100_000
@@ -80,7 +80,7 @@ def keep_their_figures(replay: Replay, present: Replay) -> set[date]:
                     replay.staging.add(scope, _back_to_other(replay.staging.read(shelf)))
     if counts_visitors(replay):
         sets, recounted = (each.ledger.visitors.changed_sets for each in (replay, present))
-        for day_set in days.among(VisitorSet.objects.all()):
+        for day_set in visitor_sets(days):
             key, numbers = (day_set.record_type, day_set.day), day_set.numbers
             if only_theirs := numbers.difference(recounted[key]) if key in recounted else numbers:
                 sets[key] = only_theirs | sets[key] if key in sets else only_theirs

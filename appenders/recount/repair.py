@@ -28,7 +28,7 @@ def visitor_differences(replay: Replay, excused: frozenset[date]) -> Iterator[Di
     if not counts_visitors(replay):
         return
     right = replay.ledger.visitors.changed_sets
-    stored = {(s.record_type, s.day): s.numbers for s in _visitor_sets(replay.days)}
+    stored = {(s.record_type, s.day): s.numbers for s in visitor_sets(replay.days)}
     for record_type, day in sorted(stored.keys() | right.keys()):
         was, is_now = stored.get((record_type, day), ()), right.get((record_type, day), ())
         if was != is_now and day not in excused:
@@ -82,7 +82,7 @@ def _forget_caps_and_visitors(replay: Replay) -> None:
         if not replay.keeps_known_types:
             KnownType.objects.filter(**key).delete()
     if counts_visitors(replay):
-        _visitor_sets(replay.days).delete()
+        visitor_sets(replay.days).delete()
 
 
 def _take_over_statistics(replay: Replay) -> None:
@@ -103,5 +103,5 @@ def _forget_rows(name: str) -> None:
     UndatedRows.objects.filter(appender=name).delete()
 
 
-def _visitor_sets(days: Days) -> QuerySet[VisitorSet]:
+def visitor_sets(days: Days) -> QuerySet[VisitorSet]:
     return days.among(VisitorSet.objects.all())

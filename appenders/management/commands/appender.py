@@ -8,10 +8,11 @@ from typing import Any
 from django.core.management import CommandError
 from django.core.serializers.json import DjangoJSONEncoder
 
-from appenders import control, dead_letters, fence, older_rules, recount, status
+from appenders import control, dead_letters, fence, recount, status
 from appenders.base import BaseAppender
 from appenders.errors import Refusal
 from appenders.models import State
+from appenders.older_rules import OlderDays
 from appenders.registry import all_appenders, get_appender
 from appenders.terminal import PlainCommand, day, progress
 
@@ -91,7 +92,7 @@ class Command(PlainCommand):
             self.stdout.write("  ".join(map(str.ljust, row, widths)).rstrip())
         for each in statuses:
             older = each.older_rules_days, each.pruned_older_rules_days
-            for note in older_rules.notes(each.name, *older):
+            for note in OlderDays(each.name, *older).notes:
                 self.stdout.write(f"{each.name}: {note}")
 
     def switch(self, action: str, appender: BaseAppender) -> str:

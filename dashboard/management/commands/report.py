@@ -8,7 +8,7 @@ from appenders.terminal import day
 from dashboard.exports import write_csv
 from dashboard.inventory import BadQuestion
 from dashboard.item_names import named
-from dashboard.reports import older_days, report
+from dashboard.reports import report
 
 
 class Command(BaseCommand):
@@ -23,9 +23,10 @@ class Command(BaseCommand):
         parser.add_argument("--format", choices=["table", "csv", "json"], default="table")
 
     def handle(self, *args: str, **options: Any) -> None:
-        asked = options["statistic"], options["by"], options["first"], options["last"]
         try:
-            rows = report(*asked)
+            rows, older_days = report(
+                options["statistic"], options["by"], options["first"], options["last"]
+            )
         except BadQuestion as fault:
             raise CommandError(fault) from fault
         if options["format"] == "json":
@@ -34,7 +35,7 @@ class Command(BaseCommand):
             write_csv(self.stdout, [rows.columns, *rows.iter_rows()], "\n")
         else:
             self.stdout.write(_table(named(rows) if options["by"] == "item" else rows))
-        for older in older_days(*asked):  # apart from the rows, which a program may be reading
+        for older in older_days:  # apart from the rows, which a program may be reading
             self.stderr.write("\n".join(older.notes), self.style.WARNING)
 
 
