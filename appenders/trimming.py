@@ -12,12 +12,11 @@ from appenders import dead_letters
 from appenders.frame_appender import map_distinct
 from appenders.pruning import id_batches
 from appenders.registry import readers_of
-from sources.addresses import page_url, referrer_url
+from sources.addresses import TRIMS, referrer_url
 from sources.models import UserAction
 from stats import sql
 from stats.frames import read_frame
 
-_TRIMS = {"url": page_url, "referrer": referrer_url}
 _QUOTED_URL = re.compile(r"(?:\w+://|/)[^\s'\"]*")
 
 
@@ -31,8 +30,8 @@ def trim_urls(*, dry_run: bool = False, on_batch: Callable[[], object] = lambda:
     """Each batch commits by itself, and a trimmed row is not written again."""
     readers, trimmed = readers_of(UserAction), Trimmed()
     history = readers[0].history
-    marks = [(f"{column}__contains", mark) for column in _TRIMS for mark in "?#@"]
-    for batch in id_batches(history.filter(Q(*marks, _connector=Q.OR)), list(_TRIMS)):
+    marks = [(f"{column}__contains", mark) for column in TRIMS for mark in "?#@"]
+    for batch in id_batches(history.filter(Q(*marks, _connector=Q.OR)), list(TRIMS)):
         ids = _changes(batch)["id"]
         if len(ids) and not dry_run:
             _write(history.filter(sql.IsOneOf("pk", ids)))
@@ -50,10 +49,10 @@ def trim_urls(*, dry_run: bool = False, on_batch: Callable[[], object] = lambda:
 
 def _changes(links: pl.DataFrame) -> pl.DataFrame:
     trimmed = links
-    for column, trim in _TRIMS.items():
+    for column, trim in TRIMS.items():
         trimmed = map_distinct(trimmed, [column], trim, **{column: pl.String})
-    differs = (trimmed[column].ne_missing(links[column]) for column in _TRIMS)
-    return trimmed.filter(pl.any_horizontal(*differs)).select(*_TRIMS, "id")
+    differs = (trimmed[column].ne_missing(links[column]) for column in TRIMS)
+    return trimmed.filter(pl.any_horizontal(*differs)).select(*TRIMS, "id")
 
 
 def _write(rows: QuerySet) -> None:
@@ -62,5 +61,5 @@ def _write(rows: QuerySet) -> None:
         list(rows.select_for_update().values_list("pk"))
         cursor.executemany(
             f"UPDATE {UserAction._meta.db_table} SET url = %s, referrer = %s WHERE id = %s",
-            _changes(read_frame(rows, ["id", *_TRIMS])).rows(),
+            _changes(read_frame(rows, ["id", *TRIMS])).rows(),
         )

@@ -24,6 +24,7 @@ AD_CLICK_IDS = {
     "yclid": "Yandex",
 }
 FACEBOOK_CLICK_ID = "fbclid"
+CLICK_IDS = frozenset([*AD_CLICK_IDS, FACEBOOK_CLICK_ID])
 
 
 def page_url(url: object) -> str | None:
@@ -42,6 +43,10 @@ def referrer_url(url: object) -> str | None:
     return _split(url)[0].rstrip() or None
 
 
+#: The columns that hold links, and what trims each.
+TRIMS = {"url": page_url, "referrer": referrer_url}
+
+
 @lru_cache(4096)
 def parameter_name(spelled: str) -> str:
     return unquote_plus(spelled).strip().lower()
@@ -55,8 +60,7 @@ def without_login(authority: str) -> str:
 @lru_cache(4096)
 def _is_kept(spelled: str, named: frozenset[str]) -> bool:
     name = parameter_name(spelled)
-    is_click_id = name in AD_CLICK_IDS or name == FACEBOOK_CLICK_ID
-    return is_click_id or name.startswith(TAG_PREFIXES) or name in named
+    return name in CLICK_IDS or name.startswith(TAG_PREFIXES) or name in named
 
 
 def _split(url: object) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from django.db.models import DateTimeField
 from django.utils import timezone
 
 from sources import catalog
-from sources.addresses import page_url, referrer_url
+from sources.addresses import TRIMS
 from sources.models import History
 from sources.wrong_clocks import created_at_to_store
 
@@ -51,7 +51,7 @@ def store_items(entries: list[dict[str, Any]]) -> list[catalog.Key]:
 
 def _cleaned(given: Mapping[str, Any]) -> dict[str, Any]:
     row = {name: storable(value) for name, value in given.items() if value is not None}
-    for name, trim in (("url", page_url), ("referrer", referrer_url)):
+    for name, trim in TRIMS.items():
         if name in row:
             row[name] = trim(str(row[name]))
     times = [row.get("issue_date"), row.get("created_at")]

@@ -6,6 +6,7 @@ Such a row is stored with its `issue_date` in both columns.
 """
 
 from datetime import datetime, timedelta
+from typing import Any
 
 import polars as pl
 from django.utils import timezone
@@ -13,18 +14,22 @@ from django.utils import timezone
 WRONG_CLOCK = timedelta(hours=24)
 
 
-def created_at_to_store(issue_date: datetime, created_at: datetime) -> datetime:
+def _is_overtaken(issue_date: Any, created_at: Any) -> Any:
+    """Takes two times, or two columns of them."""
     is_past = issue_date - timezone.now() <= WRONG_CLOCK
-    return issue_date if is_past and issue_date - created_at > WRONG_CLOCK else created_at
+    return is_past & (issue_date - created_at > WRONG_CLOCK)
+
+
+def created_at_to_store(issue_date: datetime, created_at: datetime) -> datetime:
+    return issue_date if _is_overtaken(issue_date, created_at) else created_at
 
 
 def with_created_at_to_store(rows: pl.DataFrame) -> pl.DataFrame:
-    """The same rule, for a frame whose times are in UTC. It may lack either column."""
+    """For a frame whose times are in UTC. It may lack either column."""
     if not {"issue_date", "created_at"} <= set(rows.columns):
         return rows
     issue_date, created_at = pl.col("issue_date"), pl.col("created_at")
-    is_past = issue_date <= timezone.now() + WRONG_CLOCK
-    is_overtaken = is_past & (issue_date > created_at + WRONG_CLOCK)
+    is_overtaken = _is_overtaken(issue_date, created_at)
     return rows.with_columns(
         created_at=pl.when(is_overtaken).then(issue_date).otherwise(created_at)
     )

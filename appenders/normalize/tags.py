@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_plus, urlencode
 
-from sources.addresses import AD_CLICK_IDS, FACEBOOK_CLICK_ID, parameter_name
+from sources.addresses import AD_CLICK_IDS, CLICK_IDS, parameter_name
 
 #: Each tag's spellings. The first that a query has wins.
 _SPELLINGS = {
@@ -38,7 +38,7 @@ def parse_tags(query: str) -> Tags:
     for parameter in query.split("&"):
         name, _, value = parameter.partition("=")
         name = parameter_name(name)
-        if name in AD_CLICK_IDS or name == FACEBOOK_CLICK_ID:
+        if name in CLICK_IDS:
             if click_id not in AD_CLICK_IDS and unquote_plus(value).strip():
                 click_id = name
         elif _is_tag(name) and (value := unquote_plus(value).strip().lower()):

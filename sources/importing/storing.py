@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 import polars as pl
 
 from sources import catalog
-from sources.addresses import LONGEST_AUTHORITY, page_url, referrer_url
+from sources.addresses import LONGEST_AUTHORITY, TRIMS
 from sources.models import History
 from sources.models.catalog import MAX_ITEM_TYPE
 
@@ -35,7 +35,7 @@ def with_item_ids(rows: pl.DataFrame, model: type[History], resolve: Resolver) -
 
 
 def with_trimmed_links(rows: pl.DataFrame) -> pl.DataFrame:
-    for column, trim in {"url": page_url, "referrer": referrer_url}.items():
+    for column, trim in TRIMS.items():
         if column in rows.columns:
             links = rows[column]
             # Most links have nothing that could be cut.
