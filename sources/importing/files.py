@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -63,13 +64,15 @@ class Source:
         with self._open() as (content, _):
             return bool(content.read(len(ZIP)) == ZIP)
 
+    @cached_property
     def opening(self) -> str:
         """A digest that stays the same as the file grows. All workbooks open alike."""
         if self.is_workbook():
-            return self.digest()
+            return self.digest
         with self._open() as (content, _):
             return xxh3_128_hexdigest(content.read(OPENING))
 
+    @cached_property
     def digest(self) -> str:
         with self._open() as (content, _):
             return hashlib.file_digest(content, xxh3_128).hexdigest()

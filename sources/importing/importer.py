@@ -121,6 +121,10 @@ class Importer(ABC):
             shown = ", ".join(header[:40] for header in table.headers[:HEADERS_SHOWN])
             stop_for([*missing, Problem(f"Its columns are: {shown}."), *others])
 
+    def note_time_zone(self) -> None:
+        self.reading["time_zone"] = self.options.zone
+        self.notes.append(f"Times with no offset are read in {self.options.zone}.")
+
     def load(self, table: Table, columns: dict[str, Cell], **how: Any) -> list[Problem]:
         """Reads the whole file, and returns what it leaves open."""
         problems = table.load(columns, self.new_spool(), **how)
@@ -130,8 +134,7 @@ class Importer(ABC):
             more = f" and {len(unused) - HEADERS_SHOWN} more" * (len(unused) > HEADERS_SHOWN)
             self.notes.append(f"Columns left out: {', '.join(unused[:HEADERS_SHOWN])}{more}.")
         if any(columns[column] is Cell.TIME for column in table.columns):
-            self.reading["time_zone"] = self.options.zone
-            self.notes.append(f"Times with no offset are read in {self.options.zone}.")
+            self.note_time_zone()
         if table.date_order:
             first = {"dmy": "day", "mdy": "month"}[table.date_order]
             self.notes.append(f"Dates are read with the {first} first.")

@@ -10,7 +10,7 @@ from sources.importing.importer import Batch, Importer
 from sources.importing.naming import name_items
 from sources.importing.problems import stop_for
 from sources.importing.records.headers import match_headers
-from sources.importing.table import Cell, because
+from sources.importing.table import Cell, with_reasons
 from sources.models import Import
 from sources.models.catalog import MAX_ITEM_TYPE
 
@@ -36,16 +36,15 @@ class ItemImporter(Importer):
                 pl.col("name").fill_null(""),
             )
             type_length = pl.col("item_type").str.len_chars().fill_null(0)
-            for condition, reason in [
+            flaws = [
                 (
                     ~type_length.is_between(1, MAX_ITEM_TYPE),
                     f"item_type needs 1 to {MAX_ITEM_TYPE} characters",
                 ),
                 (pl.col("item_id") <= 0, "item_id is not above 0"),
                 (pl.col("item_id").is_null() & pl.col("code").is_null(), "it has no id or code"),
-            ]:
-                frame = frame.with_columns(reason=because(condition, reason))
-            yield Batch.sorted_out(frame)
+            ]
+            yield Batch.sorted_out(with_reasons(frame, flaws))
 
     def add(self, rows: pl.DataFrame, record: Import | None) -> None:
         changed = name_items(catalog.identified(rows.select(*CELLS).iter_rows()), self.kind, record)

@@ -32,7 +32,7 @@ def delete_rejected_lines(records: Iterable[Import]) -> None:
 def delete_all_rejected_lines() -> None:
     """For an erasure. A line that could not be read does not say whose it is."""
     delete_rejected_lines(Import.objects.filter(summary__rejected__gt=0))
-    for file in rejects.folder().glob("import-*.csv"):
+    for file in rejects.files():
         file.unlink(missing_ok=True)
 
 
@@ -44,7 +44,7 @@ def delete_expired() -> None:
         if record.upload_parts.exists():
             discard_upload(record)
     # The record of a file on this node may have expired on another.
-    for file in rejects.folder().glob("import-*.csv"):
+    for file in rejects.files():
         if file.stat().st_mtime < (now - REJECTS_KEPT_FOR).timestamp():
             file.unlink(missing_ok=True)
 

@@ -1,5 +1,6 @@
 """The file of an import's rejected lines."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -13,6 +14,10 @@ MAX_CHARACTERS = 10_000_000
 
 def folder() -> Path:
     return conf.data_dir() / "rejected"
+
+
+def files() -> Iterator[Path]:
+    return folder().glob("import-*.csv")
 
 
 def path_of(number: int) -> Path:

@@ -89,10 +89,10 @@ def _store(importer: Importer, record: Import, running: QuerySet[Import]) -> Non
             rejects.add(batch.rejected)
             summary.rejected_file, summary.rejects_saved = str(rejects.path), rejects.lines
             running.update(expires_at=timezone.now() + raw_input.REJECTS_KEPT_FOR)
-        before = _rows_added(importer, summary)
+        before = _rows_added(importer)
         with turn():
             importer.add(batch.rows, record)
-            added = _rows_added(importer, summary) - before
+            added = _rows_added(importer) - before
             due = timezone.now() + Import.LEASE
             if not running.update(rows=F("rows") + added, summary=asdict(summary), due_at=due):
                 raise CannotImport(f"Import {record.pk} was undone or stopped while it ran.")
@@ -119,7 +119,7 @@ def _opened(record: Import, path: Path, progress: Progress) -> Iterator[Importer
     source = Source(path, options.encoding, progress)
     with clear_disk_errors(), ExitStack() as stack:
         importer = IMPORTERS[record.kind](record.kind, source, options, stack)
-        record.opening = source.opening()
+        record.opening = source.opening
         try:
             importer.prepare()
         except CannotImport:
@@ -162,8 +162,9 @@ def _begin(record: Import) -> None:
         record.save(update_fields=begun if record.pk else None)
 
 
-def _rows_added(importer: Importer, summary: Summary) -> int:
-    return sum(summary.added.get(kind, 0) for kind in importer.history_kinds or ["items"])
+def _rows_added(importer: Importer) -> int:
+    added = importer.summary.added
+    return sum(added.get(kind, 0) for kind in importer.history_kinds or ["items"])
 
 
 def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:

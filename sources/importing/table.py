@@ -21,6 +21,7 @@ NO_TEXT = ["", "NULL", r"\N"]
 NO_VALUE = [*NO_TEXT, "null", "None", "NaN", "nan", "NaT", "NA", "N/A", "n/a", "-"]
 NO_TIME = [*NO_VALUE, "0000-00-00", "0000-00-00 00:00:00"]
 TOTALS_ROW = r'(?i)^[\s",;|]*(?:grand )?totals?:?["]?[,;|\t][-0-9\s",;.|e]*$'
+IS_GOOD = pl.col("reason").is_null()
 
 
 class Cell(Enum):
@@ -224,3 +225,10 @@ def because(condition: pl.Expr, reason: str | pl.Expr) -> pl.Expr:
     """The `reason` column, with this reason for the rows that meet the condition and had none."""
     text = pl.lit(reason) if isinstance(reason, str) else reason
     return pl.coalesce("reason", pl.when(condition).then(text))
+
+
+def with_reasons(frame: pl.DataFrame, flaws: list[tuple[pl.Expr, str]]) -> pl.DataFrame:
+    """Each row that has no reason yet gets that of the first condition that it meets."""
+    for condition, reason in flaws:
+        frame = frame.with_columns(reason=because(condition, reason))
+    return frame

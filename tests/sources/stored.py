@@ -1,11 +1,18 @@
-"""Reading back what a test stored, and the lines that tests store."""
+"""Reading or taking back what a test stored, and the lines that tests store."""
 
 from datetime import UTC, datetime
+
+from sources.models import Import
+from tests.counting import command
 
 BROWSER = (
     "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "
     "Chrome/140.0.0.0 Safari/537.36"
 )
+
+
+def undo(nth):
+    return command("import_history", "undo", Import.objects.order_by("pk")[nth].pk)
 
 
 def stored(model, *columns):

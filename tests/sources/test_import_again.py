@@ -20,7 +20,7 @@ from sources.importing import insert as insert_module
 from sources.models import Fingerprints, Import, Item, Order, PostView, UserAction
 from sources.recorders import record_cart, record_item
 from tests.counting import assert_figures, command, count_all, figures, insert
-from tests.sources.stored import log_line, stored
+from tests.sources.stored import log_line, stored, undo
 
 
 def views(*days):
@@ -193,10 +193,6 @@ def test_each_earlier_batch_is_read_once_however_the_files_are_sorted(load):
     reads = [q["sql"] for q in queries if q["sql"].startswith("SELECT") and "hashes" in q["sql"]]
     assert 0 < len(reads) <= 30
     assert sum(sql.rpartition(" IN (")[2].count(",") + 1 for sql in reads) == 30
-
-
-def undo(nth):
-    return command("import_history", "undo", Import.objects.order_by("pk")[nth].pk)
 
 
 def test_undo_keeps_the_rows_that_a_later_import_holds(transactional_db, load):

@@ -15,6 +15,7 @@ PRIVATE = (
 )
 LABEL = r"[\w-]+"
 HOST_NAME = rf"^(?:\*\.)?(?:{LABEL}\.)+(?:\p{{L}}{{2,}}|xn--{LABEL})\.?(?::[0-9]+)?$"
+SERVER_PORT = ":(?:80|443)$"
 # As in 84-113-182-27.cable.example, the name that a provider gives an address.
 SPELLED_ADDRESS = r"(?:^|[^0-9])[0-9]{1,3}(?:[-.][0-9]{1,3}){3}[-.]"
 # From https://www.cloudflare.com/ips/. Much of the web stands behind these.

@@ -15,7 +15,7 @@ from sources.importing.importer import Batch, business_day
 from sources.importing.logs.fields import unescaped
 from sources.importing.logs.layouts import Layout
 from sources.importing.logs.lines import LineReader
-from sources.importing.logs.survey import FORMAT_CURE, Survey
+from sources.importing.logs.survey import Survey, needs_format
 from sources.importing.problems import CannotImport
 from sources.importing.times import UTC_TIME
 from sources.models import TrackedDay
@@ -92,13 +92,12 @@ class AccessLogImporter(RowImporter):
         if not counts and first_reject and not self._passed_over:
             line, reason, _ = first_reject
             cause = f"This is no access log that can be read. Line {line}: {reason}."
-            raise CannotImport(cause, "log_format", f"{FORMAT_CURE}.")
+            raise needs_format(cause)
         self._lines = reader.next_line
         if not counts:
             self.notes.append("No line is a page view.")
         if used_zone:
-            self.reading["time_zone"] = self.options.zone
-            self.notes.append(f"Times with no offset are read in {self.options.zone}.")
+            self.note_time_zone()
         return samples, counts
 
     def _decide(

@@ -12,6 +12,7 @@ import polars as pl
 
 from sources.importing.logs.addresses import (
     HOST_NAME,
+    SERVER_PORT,
     SPELLED_ADDRESS,
     address_in,
     is_private,
@@ -130,7 +131,7 @@ class Layout:
             *("line", "hash", "time", "target"),
             ip_address=self._clients(fields),
             host=pl.when(is_name, ~host.str.contains(SPELLED_ADDRESS)).then(
-                host.str.replace(":(?:80|443)$", "").str.strip_prefix("*.")
+                host.str.replace(SERVER_PORT, "").str.strip_prefix("*.")
             ),
             has_host_field=pl.lit(self.host is not None),
             user_agent=pl.when(is_recorded).then(agents),

@@ -15,6 +15,10 @@ FORMAT_CURE = "Give the server's log_format or LogFormat line with --log-format"
 GLANCE = 1000  # views that are enough for a warning
 
 
+def needs_format(cause: str) -> CannotImport:
+    return CannotImport(cause, "log_format", f"{FORMAT_CURE}.")
+
+
 class Survey:
     """Where the sample leaves `doubts`, the layout holds the cautious answer."""
 
@@ -26,9 +30,7 @@ class Survey:
         self.warnings: list[str] = []
         if head:
             unnamed = UnnamedFields(self._fields, self.layout, int(head), sites)
-            self.doubts += [
-                CannotImport(cause, "log_format", f"{FORMAT_CURE}.") for cause in unnamed.doubts
-            ]
+            self.doubts += map(needs_format, unnamed.doubts)
             forwarded: Place | None = unnamed.forwarded
         else:
             self._take_named()
@@ -41,7 +43,7 @@ class Survey:
         self.warnings += warnings_about(views.hstack(glance[["has_method"]]), self.layout)
         if self.layout.agent is None and 2 * glance["shows_browser"].sum() > glance.height:
             cause = "The lines hold agents, in a field that is not known."
-            self.doubts.append(CannotImport(cause, "log_format", f"{FORMAT_CURE}."))
+            self.doubts.append(needs_format(cause))
 
     def _take_named(self) -> None:
         layout, value = self.layout, self._fields.value

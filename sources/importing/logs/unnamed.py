@@ -5,6 +5,7 @@ import polars as pl
 from sources.hosts import bare_host
 from sources.importing.logs.addresses import (
     HOST_NAME,
+    SERVER_PORT,
     address_in,
     are_visitors_names,
     distinct,
@@ -18,7 +19,6 @@ PROTOCOL = r"^(?:HTTP|TLS|SSL)\S*$"
 URL = r"^[a-z][a-z-]*://"
 NUMBERS = r"^[0-9.,: ]+$"
 SEVERAL = 5
-SERVER_PORT = ":(?:80|443)$"
 
 
 def _count(values: pl.Series, pattern: str) -> int:

@@ -17,17 +17,18 @@ from sources.importing.sales import totals
 from sources.importing.sales.merging.clashes import Clashes
 from sources.importing.sales.merging.earlier import Earlier, Rows, by_pile, with_origin
 from sources.importing.sales.merging.missing import missing_rows
+from sources.importing.sales.merging.standing import ranked
 from sources.importing.sales.merging.timeline import timeline
 from sources.importing.sales.reading.deciding import Decision
 from sources.importing.sales.reading.file import SalesFile
 from sources.importing.sales.reading.meaning import Meaning
 from sources.importing.sales.reading.orders import statements_of
 from sources.importing.sales.statements import lines_of
+from sources.importing.table import IS_GOOD
 from sources.models import Import, Order, OrderItem
 
 LINES_PER_PILE = 25_000
 REJECTED = -1
-IS_GOOD = pl.col("reason").is_null()
 
 
 class SalesImporter(Importer):
@@ -41,7 +42,7 @@ class SalesImporter(Importer):
         self._statements, self._clashes = self.new_spool(), Clashes(self.options)
         self._named: dict[catalog.Key, bool] = {}  # the products so far, and whether each is done
         hashes = self._deal()
-        files = {self.source.opening(): self.reading["digest"]}
+        files = {self.source.opening: self.reading["digest"]}
         self._earlier = Earlier(hashes, self._piles, self.new_spool(), files)
         piles = (lines.filter(IS_GOOD) for _, lines in self._grouped(totals_are_orders=False))
         decision = Decision(file, self.options, piles)
@@ -72,7 +73,7 @@ class SalesImporter(Importer):
             for pile, part in by_pile(lines, self._piles):
                 self._lines.add(part, pile)
         self.reading["reach"] = f"{reach:%Y-%m-%d %H:%M:%S} {self._file.table.rows:012}"
-        self.reading["digest"] = f"{self.source.digest()} {self.reading.get('sheet', '')}".strip()
+        self.reading["digest"] = f"{self.source.digest} {self.reading.get('sheet', '')}".strip()
         return pl.concat(hashes)
 
     def _grouped(self, *, totals_are_orders: bool) -> Iterator[tuple[int, pl.DataFrame]]:
@@ -122,7 +123,8 @@ class SalesImporter(Importer):
         stored = self._earlier.rows(rows["order_id"].unique())
         new, earlier = self._beside_earlier(rows.drop("pile"), rows["pile"][0], stored)
         stop_for(self._clashes.problems())  # another import may have come in since the check
-        orders, items = timeline(statements := pl.concat([new, earlier]))
+        statements = ranked(pl.concat([new, earlier]))
+        orders, items = timeline(statements)
         missing = missing_rows(orders, items, stored)
         totals.count_rows(self.summary, new, stored, missing)
         totals.count_outdated(self.summary, statements)

@@ -5,7 +5,6 @@ from decimal import Decimal
 import polars as pl
 
 from sources.importing.sales.merging.earlier import IN_HAND, Rows
-from sources.importing.sales.merging.standing import ranked
 from sources.importing.sales.statements import lines_of
 from sources.importing.summary import Summary
 
@@ -22,7 +21,8 @@ def count_rows(summary: Summary, new: pl.DataFrame, stored: Rows, missing: Rows)
 
 
 def count_outdated(summary: Summary, statements: pl.DataFrame) -> None:
-    said = ranked(statements).filter(~pl.col("is_refund"))
+    """Takes ranked statements."""
+    said = statements.filter(~pl.col("is_refund"))
     best = said.filter(pl.col("order_id").is_first_distinct(), ~IS_NEW)
     outranked = said.filter(IS_NEW).join(best, on="order_id", suffix="_best")
     state = ("payment_status", "amount", "refunded_amount")

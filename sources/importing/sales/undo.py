@@ -12,6 +12,7 @@ from sources.importing.holding import hold
 from sources.importing.insert import insert
 from sources.importing.sales.merging.earlier import Earlier, Rows, by_pile, unpacked
 from sources.importing.sales.merging.missing import missing_rows
+from sources.importing.sales.merging.standing import ranked
 from sources.importing.sales.merging.timeline import timeline
 from sources.importing.spool import Spool
 from sources.importing.stored_rows import stored_rows
@@ -51,7 +52,7 @@ class SalesUndo:
         sold = statements.filter(~pl.col("is_refund"))["order_id"]
         may_go = is_own | pl.col("is_stated") & ~pl.col("order_id").is_in(sold.implode())
         staying = Rows(rows.orders.filter(~may_go), rows.items.filter(~may_go))
-        needed = missing_rows(*timeline(statements), staying)
+        needed = missing_rows(*timeline(ranked(statements)), staying)
         for kind, stored, wanted in _by_kind(rows, needed):
             same = [name for name in wanted.columns if name != "import_id"]
             candidates = stored.filter(may_go).with_columns(issue_date="time")
@@ -69,7 +70,8 @@ class SalesUndo:
                 hold(heir, kind, ids)
         for pile, order_ids in self._piles:
             rows = self._earlier.rows(order_ids)
-            needed = missing_rows(*timeline(self._earlier.statements(order_ids, pile, rows)), rows)
+            statements = ranked(self._earlier.statements(order_ids, pile, rows))
+            needed = missing_rows(*timeline(statements), rows)
             for kind, _, wanted in _by_kind(rows, needed):
                 for (heir,), part in wanted.group_by("import_id"):
                     hold(heir, kind, insert(HISTORY_KINDS[kind], part, heir))

@@ -11,15 +11,11 @@ from sources.models import Import, Item, Order, OrderItem
 from sources.recorders import record_order
 from tests.counting import assert_figures, command, count_all, figures
 from tests.sources.sales.conftest import assert_counted
-from tests.sources.stored import stored
+from tests.sources.stored import stored, undo
 
 TILL = "Order,Date,Product,Qty,Price"
 SOFA, LAMP, RUG = "1,2025-03-14,Sofa,1,900", "1,2025-03-14,Lamp,1,40", "1,2025-03-14,Rug,1,60"
 LATER = "2,2025-03-20,Cap,1,9"
-
-
-def undo(nth):
-    return command("import_history", "undo", Import.objects.order_by("pk")[nth].pk)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from sources.importing.numbers import MONEY, share_of
 from sources.importing.sales.merging.earlier import ITEM_STATE, ORDER_STATE
-from sources.importing.sales.merging.standing import ranked, standing
+from sources.importing.sales.merging.standing import standing
 from sources.importing.sales.statements import lines_of
 
 INSTANT = timedelta(microseconds=1)
@@ -17,12 +17,11 @@ COMMON = ["order_id", "time", "since", "import_id", "is_stated"]
 
 
 def timeline(statements: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The states of the orders, and of their items, oldest first.
+    """Takes ranked statements. Returns the states of the orders and their items, oldest first.
 
     A state that is not `is_stated` is history's own, and needs no row. A refund whose order is not
     known is a credit note until the order comes.
     """
-    statements = ranked(statements)
     orders, lines = standing(statements)
     refunds = _refunds(statements, orders)
     states = _order_states(orders, refunds)

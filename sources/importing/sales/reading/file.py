@@ -15,7 +15,7 @@ from sources.importing.sales.columns import CELLS, LEVELLED, REFUNDS, STATED, ST
 from sources.importing.sales.reading import left_out
 from sources.importing.sales.reading.layouts import PLAIN, recognize, status_key
 from sources.importing.sales.reading.lines import grouped, judged, with_statuses
-from sources.importing.table import Cell
+from sources.importing.table import IS_GOOD, Cell
 
 STATUS_COLUMNS = ("payment_status", "line_status")
 SYMBOLS = {"€": "EUR", "₫": "VND", "₹": "INR", "₱": "PHP", "₩": "KRW", "₽": "RUB", "₺": "TRY"}
@@ -139,14 +139,14 @@ class SalesFile:
             lines = judged(lines, self.table.columns, self._options.order_prefix)
             ours = {}
             for column in STATUS_COLUMNS:
-                theirs = set(lines.filter(pl.col("reason").is_null())[column].drop_nulls())
+                theirs = set(lines.filter(IS_GOOD)[column].drop_nulls())
                 stop_for(self._unknown(column, theirs))
                 ours[column] = {status: self._ours(column, status) for status in theirs}
             lines = with_statuses(lines, ours).with_columns(currency)
             if added := self.layout.tax_is_added_in:
                 lines = lines.with_columns(pl.when(~currency.is_in(added)).then("tax"))
                 self.has_doubtful_tax |= (lines["tax"] != 0).any()
-            good = lines.filter(pl.col("reason").is_null())
+            good = lines.filter(IS_GOOD)
             found.update({note: good.filter(which).height for note, which in REMARKS.items()})
             yield lines
         self._importer.notes += (note.format(count) for note, count in found.items() if count)

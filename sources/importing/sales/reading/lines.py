@@ -10,7 +10,7 @@ from django.conf import settings
 from sources.importing.numbers import NUMBER
 from sources.importing.sales.columns import REFUND, STATED
 from sources.importing.sales.reading.packed import refunded_in, unpacked
-from sources.importing.table import because
+from sources.importing.table import with_reasons
 
 # An order number that a spreadsheet formatted.
 GROUPED_DIGITS = r"^[1-9][0-9]{0,2}(?:[,.\s][0-9]{3})+$"
@@ -53,13 +53,13 @@ def judged(lines: pl.DataFrame, present: Collection[str], prefix: str) -> pl.Dat
     priced = pl.when(~is_huge).then(quantity).abs() * pl.col("unit_price").abs()
     is_negative = (quantity < 0) | (pl.col("unit_price") < 0)
     lines = lines.with_columns(gross=pl.when(is_negative).then(-priced).otherwise(priced))
-    for condition, reason in [
+    flaws = [
         (pl.col("number").is_null(), "it has no order number"),
         (pl.col("order_id").is_null(), "it has no date"),
         (pl.col("item_code").is_not_null() & quantity.is_null(), "it has no quantity"),
         (is_huge | (pl.col("gross").abs() >= MAX_FIGURE), "a figure is too large"),
-    ]:
-        lines = lines.with_columns(reason=because(condition, reason))
+    ]
+    lines = with_reasons(lines, flaws)
     total = pl.col("line_total")
     return lines.with_columns(
         pl.col("gross").cast(NUMBER, strict=False),

@@ -11,7 +11,7 @@ from sources.importing.sales.reading.layouts import Layout
 from sources.importing.sales.reading.lines import GROUP, MAX_FIGURE
 from sources.importing.sales.reading.meaning import ORDER_DISCOUNTS, Meaning
 from sources.importing.sales.statements import LINE, PART, STATEMENT, WHOLE
-from sources.importing.table import because
+from sources.importing.table import IS_GOOD, because, with_reasons
 
 # Wider than a catalog id: lines run into millions, and two with one id would be one.
 FIRST_LINE_ID = 2**62
@@ -28,16 +28,15 @@ def statements_of(
     is_unpriced = pl.coalesce("line_total", *STATED).is_null() & meaning.is_itemized
     is_unpriced &= IS_PAID & (pl.col("quantity") != 0) & ~pl.col("is_tip")
     lines = lines.with_columns(reason=because(is_unpriced, "it has no price"))
-    is_good = pl.col("reason").is_null()
-    good = lines.filter(is_good).with_columns(value=_value(meaning))
+    good = lines.filter(IS_GOOD).with_columns(value=_value(meaning))
     orders = meaning.orders(good, *line_sums(), *_facts(meaning))
     orders = _judged(with_amounts(orders, meaning, layout), meaning)
-    if (flawed := orders.filter(~is_good).select(*GROUP, flaw="reason")).height:
+    if (flawed := orders.filter(~IS_GOOD).select(*GROUP, flaw="reason")).height:
         lines = lines.join(flawed, on=GROUP, how="left", nulls_equal=True, maintain_order="left")
         lines = lines.with_columns(reason=pl.coalesce("reason", "flaw"))
-    lost_a_line = pl.col("order_id").is_in(lines.filter(~is_good)["order_id"].implode())
+    lost_a_line = pl.col("order_id").is_in(lines.filter(~IS_GOOD)["order_id"].implode())
     is_part = lost_a_line | pl.col("lacks_lines") | pl.col("has_no_lines")
-    orders = _with_status(orders.filter(is_good)).with_columns(
+    orders = _with_status(orders.filter(IS_GOOD)).with_columns(
         role=pl.when(is_part).then(pl.lit(PART)).otherwise(pl.lit(WHOLE)),
         is_itemized=pl.lit(meaning.is_itemized),
         has_net_units=pl.lit(meaning.has_net_units),
@@ -86,15 +85,14 @@ def _facts(meaning: Meaning) -> list[pl.Expr]:
 
 def _judged(orders: pl.DataFrame, meaning: Meaning) -> pl.DataFrame:
     has_statuses, needs_money = "payment_status" in meaning.present, IS_PAID | pl.col("is_refund")
-    for condition, reason in [
+    flaws = [
         (pl.col("time").is_null(), "its order has no date"),
         (pl.col("order_status").is_null() & has_statuses, "its order has no status"),
         (needs_money & pl.col("currency").is_null(), "its order has no currency"),
         (needs_money & ~pl.col("has_amount"), "its order has no amount"),
         (pl.col("amount").abs() >= MAX_FIGURE, "a figure is too large"),
-    ]:
-        orders = orders.with_columns(reason=because(condition, reason))
-    return orders
+    ]
+    return with_reasons(orders, flaws)
 
 
 def _with_status(orders: pl.DataFrame) -> pl.DataFrame:
