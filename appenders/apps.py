@@ -14,8 +14,8 @@ class AppendersConfig(AppConfig):
 
     def ready(self) -> None:
         from appenders.checks import check_appenders
-        from appenders.rejections import foresee_rejections
-        from appenders.status import idle_readers
+        from appenders.monitoring.status import idle_readers
+        from appenders.operations.foreseen_rejections import foresee_rejections
         from appenders.withdrawal import take_back
         from sources.signals import asking_for_idle_readers, asking_for_rejections, withdrawing
 
@@ -23,6 +23,6 @@ class AppendersConfig(AppConfig):
         withdrawing.connect(take_back)
         asking_for_idle_readers.connect(idle_readers)
         asking_for_rejections.connect(foresee_rejections)
-        for registers_itself in ("builtin", "alerts", "routing"):
+        for registers_itself in ("builtin", "monitoring.alerts", "routing"):
             import_module(f"appenders.{registers_itself}")
         autodiscover_modules("appenders")

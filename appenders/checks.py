@@ -9,13 +9,13 @@ from django.core.checks import CheckMessage, Error, Warning, register
 from django.db import connections, models
 
 from appenders.base import BaseAppender
-from appenders.database_versions import version_problem
 from appenders.frame_appender import FrameAppender
 from appenders.record_appender import Appender
 from appenders.registry import registered
 from appenders.state_appender import StateAppender
 from stats.declarations import Statistic
 from stats.models import MAX_NAME_LENGTH
+from stats.sql.versions import version_problem
 
 _NAME = re.compile(rf"[\w.-]{{1,{MAX_NAME_LENGTH}}}")
 _NAME_RULE = f"Use 1 to {MAX_NAME_LENGTH} letters, digits, dots, hyphens or underscores."

@@ -11,8 +11,8 @@ from pyroaring import BitMap64
 
 from appenders.models import Checkpoint, UndatedRows
 from sources.wrong_clocks import WRONG_CLOCK
-from stats.frames import TIME
 from stats.queries.periods import DAY, EARLIEST, LATEST
+from stats.sql.frames import TIME
 
 # In every zone, these fall on days that a report can show.
 _FIRST, _LAST = (

@@ -1,6 +1,6 @@
 from django.db import InterfaceError, OperationalError
 
-from sources.printing import printable
+from sources.terminal.printing import printable
 from stats.increments import UndeclaredStatistic
 from stats.sql import TooLarge
 

@@ -9,8 +9,8 @@ from django.db import models
 
 from appenders.base import BaseAppender, Sheet
 from appenders.rows import Rows
-from stats.frames import read_frame
 from stats.increments import Increments
+from stats.sql.frames import read_frame
 
 _ROWS_A_QUERY = 12_500
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from appenders.monitoring import health
+from appenders.monitoring.views import health
 
 
 class HealthMiddleware:

@@ -7,8 +7,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from sources.columns import ExactTextField, UtcNow
-from stats.columns import KeyField
 from stats.models import MAX_NAME_LENGTH, MAX_TYPE_LENGTH
+from stats.sql.columns import KeyField
 
 #: A scheduler that has not ticked for this long is taken for dead.
 LONGEST_SILENCE = timedelta(seconds=30)
@@ -32,16 +32,16 @@ class Checkpoint(models.Model):
     last_error = ExactTextField(default="")
     recent_runs = models.JSONField(default=list)
     rows_counted = models.BigIntegerField(default=0)
-    # What the counts assume: see `appenders.world`.
+    # What the counts assume: see `appenders.engine.assumptions`.
     time_zone = models.CharField(max_length=64, default="")
     anchors = models.JSONField(default=list)
     # History before this day, which began at this time, may have been pruned.
     horizon_day = models.DateField(null=True)
     horizon_time = models.DateTimeField(null=True)
-    # See `appenders.older_rules`.
+    # See `appenders.engine.older_rules`.
     rules_version = models.IntegerField(default=1)
     older_rules_days = models.JSONField(default=list)
-    # See `appenders.filling`.
+    # See `appenders.recount.filling`.
     filled_statistics = models.JSONField(default=list)
     lease_owner = models.CharField(max_length=32, default="")
     lease_until = models.DateTimeField(null=True)
@@ -66,7 +66,7 @@ class Checkpoint(models.Model):
 
 
 class MarkChunk(models.Model):
-    """What became of a run of history ids, as bitmaps: see `appenders.marks`."""
+    """What became of a run of history ids, as bitmaps: see `appenders.engine.marks`."""
 
     pk = models.CompositePrimaryKey("appender", "number")
     appender = appender_name()

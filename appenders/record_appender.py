@@ -15,8 +15,8 @@ from appenders.errors import Reject, describe
 from appenders.models import Checkpoint
 from appenders.rows import Rows, field_of, key_of
 from stats import sql
-from stats.frames import dtype_of
 from stats.increments import Increments
+from stats.sql.frames import dtype_of
 
 
 class Appender(BaseAppender):

@@ -15,8 +15,8 @@ from appenders.frame_appender import FrameAppender
 from appenders.rows import Rows
 from stats import sql
 from stats.additions import COUNTED_BEFORE, STATE_ID, STATE_KEY
-from stats.frames import dtype_of
 from stats.increments import Increments
+from stats.sql.frames import dtype_of
 
 #: A number for each object: `expression.over(OBJECT)` runs over its states, oldest first.
 OBJECT = "object_number"

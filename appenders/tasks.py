@@ -7,7 +7,7 @@ from celery import Task, shared_task, signals
 from kombu.exceptions import OperationalError
 
 from appenders import conf
-from appenders.lock import primary_lock
+from appenders.scheduling.lock import primary_lock
 
 #: Only primaries read this queue, so no other worker swallows a tick.
 QUEUE = "daytally"
@@ -43,7 +43,7 @@ class LatestOnly(Task):
 
 @shared_task(base=LatestOnly, queue=QUEUE, expires=10, ignore_result=True)
 def tick() -> None:
-    from appenders import scheduler  # beat may load this module before Django's models
+    from appenders.scheduling import scheduler
 
     with primary_lock() as renew:
         has_backlog = renew is not None and scheduler.tick(renew)

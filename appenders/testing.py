@@ -11,12 +11,12 @@ from django.db.models import Model
 
 from appenders.base import BaseAppender
 from appenders.clock import Clock
+from appenders.engine.paging import Batch, rows_with_keys
+from appenders.engine.tallying import Tallier
 from appenders.models import Checkpoint
-from appenders.reading import Batch, rows_with_keys
-from appenders.tallying import Tallier
-from stats.caps import FROM_NOTHING
 from stats.figures import VALUES, spelled_key
-from stats.ledger import Ledger
+from stats.storage.caps import FROM_NOTHING
+from stats.storage.writer import Ledger
 
 
 @dataclass(frozen=True)

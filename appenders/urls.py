@@ -1,8 +1,8 @@
 from django.urls import path
 
-from appenders import monitoring
+from appenders.monitoring import views
 
 urlpatterns = [
-    path("healthz", monitoring.health, name="daytally_health"),
-    path("metrics", monitoring.metrics, name="daytally_metrics"),
+    path("healthz", views.health, name="daytally_health"),
+    path("metrics", views.metrics, name="daytally_metrics"),
 ]

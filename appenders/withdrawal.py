@@ -9,7 +9,7 @@ from pyroaring import BitMap64
 
 from appenders import recount
 from appenders.errors import Refusal
-from appenders.recount.withdrawal import Span
+from appenders.recount.undo import Span
 from sources.signals import CannotWithdraw
 
 

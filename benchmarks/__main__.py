@@ -7,7 +7,14 @@ from importlib import import_module
 
 from benchmarks.harness import SQLITE, Bench
 
-TOPICS = ["counting", "scaling", "ingestion", "pages", "latency"]
+#: Each topic, and the folder of its module.
+TOPICS = {
+    "counting": "appenders",
+    "scaling": "appenders",
+    "ingestion": "sources",
+    "pages": "dashboard",
+    "latency": "appenders",
+}
 LOCAL_MARIADB = "mysql://root@127.0.0.1:3306"
 
 
@@ -32,7 +39,7 @@ def main() -> None:
             bench = Bench(server, rows)
             for topic in options.topics or TOPICS:
                 print(f"\n{topic}: {bench.vendor}, {rows:,} rows", flush=True)
-                for figure in import_module(f"benchmarks.{topic}").measure(bench):
+                for figure in import_module(f"benchmarks.{TOPICS[topic]}.{topic}").measure(bench):
                     print(figure, flush=True)
 
 

@@ -23,7 +23,7 @@ def load(kind: str, rows: int, days: int) -> None:
 def _model(kind: str) -> type:
     if kind != "signups":
         return HISTORY_KINDS.get(kind, UserAction)
-    from benchmarks.app.models import Signup
+    from benchmarks.appenders.app.models import Signup
 
     with connection.schema_editor() as editor:
         editor.create_model(Signup)

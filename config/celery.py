@@ -7,7 +7,7 @@ from celery import Celery, signals
 from django.conf import settings
 
 from config.startup import load_settings
-from sources.printing import printable_record
+from sources.terminal.printing import printable_record
 
 load_settings()
 
@@ -36,7 +36,7 @@ def keep_logs_printable(logger: logging.Logger, **_signal: object) -> None:
 @signals.celeryd_init.connect
 @signals.beat_init.connect
 def require_redis(**_signal: object) -> None:
-    from appenders.lock import redis_problem
+    from appenders.scheduling.lock import redis_problem
 
     if problem := redis_problem():
         sys.exit(problem)
@@ -44,7 +44,7 @@ def require_redis(**_signal: object) -> None:
 
 @signals.celeryd_after_setup.connect
 def require_database(**_signal: object) -> None:
-    from appenders.readiness import database_problem
+    from stats.sql.readiness import database_problem
 
     if problem := database_problem():
         sys.exit(problem)

@@ -9,7 +9,7 @@ from django.core.management import execute_from_command_line
 from django.db import Error
 
 from config.startup import load_settings
-from sources.printing import printable, printable_traceback
+from sources.terminal.printing import printable, printable_traceback
 
 
 def main() -> None:
@@ -31,7 +31,7 @@ def main() -> None:
     except Error as error:
         if "--traceback" in sys.argv:
             raise
-        from appenders.readiness import database_problem, one_line
+        from stats.sql.readiness import database_problem, one_line
 
         problem = database_problem(needs_tables=sys.argv[1:2] != ["migrate"])
         sys.exit(problem or f"The database refused: {printable(one_line(error))}")

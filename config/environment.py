@@ -13,8 +13,8 @@ import dotenv
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from appenders import redis_urls
-from sources.networks import EXPECTED, ranges
+from appenders.scheduling import redis_urls
+from sources.parsing.networks import EXPECTED, ranges
 
 Value = TypeVar("Value")
 _BOOLEANS = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(

@@ -6,7 +6,7 @@ from pathlib import Path
 from config import environment as env
 from config.data_folder import data_folder, kept_secret_key
 from config.database import database_settings
-from sources.printing import printable_record
+from sources.terminal.printing import printable_record
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 _checkout = BASE_DIR if (BASE_DIR / "manage.py").exists() else None
@@ -113,7 +113,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 AUTHENTICATION_BACKENDS = ["config.logins.Throttle", "django.contrib.auth.backends.ModelBackend"]
 AXES_LOCKOUT_PARAMETERS = ["username", "ip_address"]  # either is enough
-AXES_CLIENT_IP_CALLABLE = "sources.proxies.client_ip"
+AXES_CLIENT_IP_CALLABLE = "sources.http.proxies.client_ip"
 AXES_HANDLER = "config.logins.Failures"
 AXES_LOCKOUT_CALLABLE = "config.logins.locked_out"
 AXES_FAILURE_LIMIT = 10

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 from django.db.models import Q, QuerySet
 
 from appenders.normalize.bots import is_bot
-from appenders.normalize.ip import canonical_ip
 from sources.models import UserAction
-from stats.frames import read_frame
+from sources.parsing.ip import canonical_ip
+from stats.sql.frames import read_frame
 
 WINDOW = timedelta(minutes=5)
 # History has no index on time, so the newest rows are searched, in widening steps.

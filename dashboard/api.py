@@ -1,4 +1,4 @@
-"""The JSON API: it reads statistics here, and writes history through `sources.api`."""
+"""The JSON API: it reads statistics here, and writes history through `sources.http.api`."""
 
 import datetime
 from decimal import Decimal
@@ -9,9 +9,9 @@ from ninja import Field, NinjaAPI, Query, Router, Schema
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from appenders import status
 from appenders.clock import today
-from appenders.older_rules import OlderDays
+from appenders.engine.older_rules import OlderDays
+from appenders.monitoring import status
 from dashboard import metrics
 from dashboard.active_now import active_now
 from dashboard.inventory import BadQuestion, Inventory, UnknownStatistic
@@ -20,8 +20,8 @@ from dashboard.pages.sales import currencies_in
 from dashboard.readings import measure
 from dashboard.reports import By, report
 from dashboard.selection import Selection, checked_period
-from sources import tokens
-from sources.api import router as write_router
+from sources.http import tokens
+from sources.http.api import router as write_router
 from sources.models import Token
 from stats.declarations import Scope
 from stats.queries.periods import Period

@@ -5,8 +5,8 @@ import polars as pl
 from dashboard.labels import item_type_label
 from sources.models import Item
 from stats import sql
-from stats.frames import read_frame
 from stats.queries.rankings import ITEM_KEY
+from stats.sql.frames import read_frame
 
 
 def named(items: pl.DataFrame) -> pl.DataFrame:

@@ -5,9 +5,9 @@ from typing import Literal
 
 import polars as pl
 
-from appenders import status
 from appenders.clock import today
-from appenders.older_rules import OlderDays
+from appenders.engine.older_rules import OlderDays
+from appenders.monitoring import status
 from dashboard.inventory import BadQuestion, Inventory
 from dashboard.selection import checked_period
 from stats.declarations import Scope

@@ -9,18 +9,19 @@ from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from appenders import dead_letters
 from appenders.base import BaseAppender
+from appenders.engine import dead_letters
+from appenders.engine.older_rules import spelled
 from appenders.models import Checkpoint, DeadLetter, Heartbeat
-from appenders.older_rules import spelled
-from appenders.status import heartbeat, lags, older_days
+from appenders.monitoring.status import heartbeat, lags, older_days
 from dashboard import formats
 from dashboard.selection import Selection
-from sources import conf, sightings
-from sources.hosts import is_own
+from sources import conf
+from sources.http import sightings
+from sources.http.proxies import is_trusted
 from sources.models import Sighting, UserAction
-from sources.networks import name_of
-from sources.proxies import is_trusted
+from sources.parsing.hosts import is_own
+from sources.parsing.networks import name_of
 
 BEHIND_AFTER = timedelta(minutes=1)
 MOST_DEAD_LETTERS = 1_000

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
-from sources import networks
+from sources.parsing import networks
 
 EXCLUDE_PATHS = (
     "/admin/",

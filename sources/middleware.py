@@ -6,9 +6,10 @@ from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from sources import conf, crowds, stamps, visits
-from sources.page_items import item_named_in
-from sources.proxies import route_of
+from sources import conf
+from sources.http import crowds, requests, stamps
+from sources.http.page_items import item_named_in
+from sources.http.proxies import route_of
 from sources.recorders import record_action
 
 PURPOSE_HEADERS = ("Sec-Purpose", "Purpose", "X-Sec-Purpose")  # the last is Turbo's
@@ -36,10 +37,10 @@ def _is_page_view(request: HttpRequest, response: HttpResponse) -> bool:
 def _record(request: HttpRequest, response: HttpResponse) -> None:
     route = route_of(request)
     item = getattr(request, "daytally_item", None) or item_named_in(response)
-    view = visits.action_of(request, route) | item
+    view = requests.action_of(request, route) | item
     record_action(None, "PAGE_VIEW", **view)
     stamps.add(response, route, view["user_agent"])
-    visits.note_tracked(view["url"] or "")
+    requests.note_tracked(view["url"] or "")
     crowds.note(route, view["user_agent"])
 
 

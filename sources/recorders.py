@@ -9,15 +9,16 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from sources import catalog, visits
+from sources import catalog
+from sources.http import requests
+from sources.http.proxies import route_of
 from sources.models import Cart, Order, OrderItem, PostView, Rating, UserAction
-from sources.proxies import route_of
 from sources.rows import store, store_items
 
 
 def record_action(request: HttpRequest | None, action_type: str, **columns: Any) -> UserAction:
     """The request gives the user, address, agent, URL and referrer, unless a keyword does."""
-    seen = {} if request is None else visits.action_of(request, route_of(request))
+    seen = {} if request is None else requests.action_of(request, route_of(request))
     return store(UserAction, [{"action_type": action_type, **seen, **columns}])[0]
 
 
@@ -55,7 +56,7 @@ def record_post_view(
     request: HttpRequest | None, post_id: int | None, term_ids: Iterable[int] | str, **columns: Any
 ) -> PostView:
     terms = term_ids if isinstance(term_ids, str) else ",".join(map(str, term_ids))
-    agent = None if request is None else visits.agent_of(request)
+    agent = None if request is None else requests.agent_of(request)
     row = {"post_id": post_id, "term_ids": terms, "user_agent": agent, **columns}
     return store(PostView, [row])[0]
 

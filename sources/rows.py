@@ -9,8 +9,8 @@ from django.db.models import DateTimeField
 from django.utils import timezone
 
 from sources import catalog
-from sources.addresses import TRIMS
 from sources.models import History
+from sources.parsing.stored_urls import TRIMS
 from sources.wrong_clocks import created_at_to_store
 
 Row = TypeVar("Row", bound=History)

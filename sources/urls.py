@@ -1,6 +1,6 @@
 from django.urls import path
 
-from sources import collect
+from sources.http import collect
 
 urlpatterns = [
     path("t.js", collect.tracker, name="daytally_tracker"),

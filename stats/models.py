@@ -3,8 +3,8 @@
 from django.db import models
 from pyroaring import BitMap
 
-from stats.columns import KeyField, UtcNow
 from stats.declarations import Scope as Scope
+from stats.sql.columns import KeyField, UtcNow
 
 DATA_NAME_PREFIX = "ezyrating_statistic_"
 MAX_NAME_LENGTH = 64
@@ -63,7 +63,7 @@ DAILY_MODELS: dict[Scope, type[DailyStatistic | DailyItemStatistic]] = {
 
 
 class Rollup(models.Model):
-    """A piece of one statistic's month, packed by column: see `stats.rollups`."""
+    """A piece of one statistic's month, packed by column: see `stats.storage.rollups`."""
 
     scope = KeyField(max_length=4)
     statistic_name = KeyField(max_length=MAX_NAME_LENGTH)

@@ -12,10 +12,10 @@ from django.contrib.contenttypes.models import ContentType
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from appenders import control, jobs
 from appenders.base import BaseAppender
 from appenders.errors import Refusal
 from appenders.models import Checkpoint, Job
+from appenders.operations import control, jobs
 
 if TYPE_CHECKING:
     from django.utils.functional import _StrOrPromise

@@ -14,11 +14,12 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from appenders import control, corrections, dead_letters
 from appenders.admin.buttons import OPERATE, log_press
 from appenders.base import BaseAppender
+from appenders.engine import dead_letters
 from appenders.errors import Refusal
 from appenders.models import DeadLetter
+from appenders.operations import control, corrections
 from appenders.registry import all_appenders
 from sources.models import History
 

@@ -12,12 +12,13 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
-from appenders import jobs, status
 from appenders.admin.buttons import BUTTONS, OPERATE, DaysForm, press, presses
 from appenders.base import BaseAppender
 from appenders.models import Checkpoint, Job
+from appenders.monitoring import status
+from appenders.operations import jobs
 from appenders.registry import all_appenders
-from sources.proxies import untrusted_forwarder
+from sources.http.proxies import untrusted_forwarder
 
 #: Counting a backlog's rows on every refresh would slow the counting of the backlog itself.
 MOST_PENDING = 100_000

@@ -10,8 +10,8 @@ from appenders.normalize.bots import is_bot
 from appenders.normalize.codes import code
 from appenders.normalize.known_sources import known_sources
 from appenders.normalize.traffic import TrafficRules
-from appenders.normalize.url import parse_page, referrer_host
 from sources.conf import domains, page_parameters
+from sources.parsing.pages import parse_page, referrer_host
 
 PAYMENT_STATUSES = ["UNPAID", "PAID", "REFUNDED", "CANCELLED"]
 IS_PAID = pl.col("payment_status") == "PAID"

@@ -7,10 +7,10 @@ from appenders import FrameAppender, Increments, Scope, Statistic, conf, map_dis
 from appenders.builtin.actions import IS_PAGE_VIEW, action_statistics, add_action_statistics
 from appenders.builtin.columns import with_codes, with_page_and_traffic, with_referring_host
 from appenders.normalize.agent import parse_agent
-from appenders.normalize.ip import canonical_ip
 from appenders.normalize.known_sources import known_sources
 from appenders.normalize.traffic import DIRECT
 from sources.models import UserAction
+from sources.parsing.ip import canonical_ip
 
 SITE = (Scope.SITE,)
 

@@ -2,7 +2,7 @@ import django.utils.timezone
 from django.db import migrations, models
 
 import sources.columns
-import stats.columns
+import stats.sql.columns
 
 
 class Migration(migrations.Migration):
@@ -25,7 +25,10 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Checkpoint",
             fields=[
-                ("name", stats.columns.KeyField(max_length=64, primary_key=True, serialize=False)),
+                (
+                    "name",
+                    stats.sql.columns.KeyField(max_length=64, primary_key=True, serialize=False),
+                ),
                 ("version", models.BigIntegerField(default=0)),
                 (
                     "state",
@@ -85,7 +88,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("appender", stats.columns.KeyField(max_length=64, verbose_name="appender")),
+                ("appender", stats.sql.columns.KeyField(max_length=64, verbose_name="appender")),
                 (
                     "kind",
                     models.CharField(
@@ -134,7 +137,7 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("appender", stats.columns.KeyField(max_length=64, verbose_name="appender")),
+                ("appender", stats.sql.columns.KeyField(max_length=64, verbose_name="appender")),
                 ("number", models.BigIntegerField()),
                 ("marked", models.BinaryField()),
                 ("dead", models.BinaryField()),
@@ -160,9 +163,9 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("scope", stats.columns.KeyField(max_length=4)),
-                ("statistic_name", stats.columns.KeyField(max_length=64)),
-                ("appender", stats.columns.KeyField(max_length=64, verbose_name="appender")),
+                ("scope", stats.sql.columns.KeyField(max_length=4)),
+                ("statistic_name", stats.sql.columns.KeyField(max_length=64)),
+                ("appender", stats.sql.columns.KeyField(max_length=64, verbose_name="appender")),
             ],
             options={
                 "db_table": "daytally_owner",
@@ -183,7 +186,7 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("appender", stats.columns.KeyField(max_length=64, verbose_name="appender")),
+                ("appender", stats.sql.columns.KeyField(max_length=64, verbose_name="appender")),
                 ("day", models.DateField()),
                 ("packed", models.BinaryField()),
             ],
@@ -201,8 +204,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("appender", stats.columns.KeyField(max_length=64, verbose_name="appender")),
-                ("row_key", stats.columns.KeyField(max_length=191, verbose_name="row")),
+                ("appender", stats.sql.columns.KeyField(max_length=64, verbose_name="appender")),
+                ("row_key", stats.sql.columns.KeyField(max_length=191, verbose_name="row")),
                 ("reason", sources.columns.ExactTextField(verbose_name="reason")),
                 (
                     "created_at",

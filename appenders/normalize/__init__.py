@@ -1,0 +1,1 @@
+"""What agents, referrers and codes count as."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from appenders.errors import Refusal
-from appenders.normalize.url import host_in
+from sources.parsing.pages import host_in
 
 #: A person whom one of these sends back is still on the site's own journey.
 _SENDING_BACK = ("GATEWAY", "SIGN_IN")
@@ -19,7 +19,7 @@ _COUNTRY_ENDING = re.compile(r"\.(?:com|cat|(?:(?:com?|ne|or|org|off|gov|it)\.)?
 _REMEMBERED_HOSTS = 50_000
 
 
-class Source(NamedTuple):
+class KnownSource(NamedTuple):
     name: str
     kind: str
 
@@ -30,8 +30,8 @@ class Source(NamedTuple):
 
 class KnownSources:
     def __init__(self, *documents: str, spammers: Iterable[str] = ()) -> None:
-        self._by_name: dict[str, Source] = {}
-        self._by_host: dict[str, Source] = {}
+        self._by_name: dict[str, KnownSource] = {}
+        self._by_host: dict[str, KnownSource] = {}
         self._short_names: dict[str, str] = {}
         self._spammers = set(map(host_in, spammers))
         for document in documents:
@@ -50,15 +50,15 @@ class KnownSources:
     def names(self) -> list[str]:
         return [source.name for source in self._by_name.values()]
 
-    def named(self, name: str) -> Source | None:
+    def named(self, name: str) -> KnownSource | None:
         name = name.lower()
         return self._by_name.get(name) or self._by_name.get(self._short_names.get(name, ""))
 
-    def of_tag(self, utm_source: str) -> Source | None:
+    def of_tag(self, utm_source: str) -> KnownSource | None:
         found = self.named(utm_source) or self.of_host(host_in(utm_source) or "")
         return None if found and found.sends_back else found
 
-    def _of_host(self, host: str) -> Source | None:
+    def _of_host(self, host: str) -> KnownSource | None:
         """The most specific listed host that covers this one."""
         found = self._listed(f"={host}")
         while host and not found:
@@ -72,14 +72,14 @@ class KnownSources:
             parent = parent.partition(".")[2]
         return bool(parent) and not self.of_host(host)
 
-    def _listed(self, host: str) -> Source | None:
+    def _listed(self, host: str) -> KnownSource | None:
         return self._by_host.get(host) or self._by_host.get(_COUNTRY_ENDING.sub(".*", host))
 
     def _add(self, table: str, name: str, words: list[str]) -> None:
         if table == _SHORT_NAMES:
             self._short_names |= dict.fromkeys(map(str.lower, words), name.lower())
             return
-        source = Source(name, table)
+        source = KnownSource(name, table)
         if not source.sends_back:
             self._by_name[name.lower()] = source
         self._by_host |= {host_in(host) or host: source for host in words}

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from appenders.normalize.known_sources import KnownSources, Source
-from appenders.normalize.url import referrer_host, site_of
-from sources.addresses import AD_CLICK_IDS, FACEBOOK_CLICK_ID
+from appenders.normalize.known_sources import KnownSource, KnownSources
+from sources.parsing.pages import referrer_host, site_of
+from sources.parsing.stored_urls import AD_CLICK_IDS, FACEBOOK_CLICK_ID
 
 DIRECT = "DIRECT"
 REFERRAL = "REFERRAL"
@@ -60,11 +60,11 @@ class TrafficRules:
     def _origin(
         self,
         referrer: str | None,
-        referring: Source | None,
+        referring: KnownSource | None,
         click_id: str | None,
         utm_source: str | None,
         app: str | None,
-    ) -> tuple[str | None, Source | None]:
+    ) -> tuple[str | None, KnownSource | None]:
         """The first sign of where the view came from, and the known source that it names."""
         if utm_source:
             return utm_source, self._known.of_tag(utm_source)

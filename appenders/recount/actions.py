@@ -5,15 +5,15 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import chain
 
-from appenders import fence, older_rules, world
 from appenders.base import BaseAppender
+from appenders.engine import assumptions, fence, older_rules
 from appenders.errors import Refusal
 from appenders.recount.comparison import Comparison, comparisons_of
-from appenders.recount.days import ALL_DAYS, Days
 from appenders.recount.missing_rows import free_for_import
 from appenders.recount.preparation import Preparation, Progress, vanished_rows
 from appenders.recount.repair import repair, visitor_differences
 from appenders.recount.replay import Replay
+from stats.storage.days import ALL_DAYS, Days
 
 
 @dataclass
@@ -37,7 +37,7 @@ def verify(
             lease.renew()
             on_progress(share)
 
-        world.check_world(appender, lease.checkpoint)
+        assumptions.check_world(appender, lease.checkpoint)
         replay = Replay(appender, lease.checkpoint, days, verifies=True)
         older = older_rules.of(appender, lease.checkpoint, days.__contains__)
         with closing(replay.staging):
@@ -74,7 +74,7 @@ def rebuild(
     with fence.Lease(appender.saved_name) as lease, ExitStack() as stack:
         replay = Replay(appender, lease.checkpoint, days, from_scratch=from_scratch)
         if days != ALL_DAYS:
-            world.check_time_zone(appender, lease.checkpoint)
+            assumptions.check_time_zone(appender, lease.checkpoint)
         preparation = Preparation([lease], stack)
         preparation.run(replay, on_progress)
         outcome = _outcome(replay)

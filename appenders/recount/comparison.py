@@ -8,16 +8,17 @@ from typing import Any
 import polars as pl
 from django.db.models import QuerySet, Sum
 
-from appenders.recount.days import Days, end_of
 from appenders.recount.differences import Difference, described, described_malformed
 from appenders.recount.replay import Replay
 from appenders.recount.staging import Staging
-from stats import rollups, sql
+from stats import sql
 from stats.declarations import Scope, Statistic
 from stats.figures import KEYS, minus, schema, stacked, summed
-from stats.frames import read_frame
-from stats.ledger import add_all_time, add_daily
 from stats.models import DAILY_MODELS, DATA_NAME_PREFIX, RecordCount
+from stats.sql.frames import read_frame
+from stats.storage import rollups
+from stats.storage.days import Days, end_of
+from stats.storage.writer import add_all_time, add_daily
 
 
 class Comparison:

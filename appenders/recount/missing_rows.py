@@ -6,18 +6,18 @@ from datetime import date
 import polars as pl
 from pyroaring import BitMap64
 
-from appenders import fence, marks
 from appenders.base import BaseAppender
+from appenders.engine import fence, marks
 from appenders.recount.repair import counts_visitors, visitor_sets
 from appenders.recount.replay import Replay
 from appenders.registry import readers_of
 from sources.importing.fingerprints import forget_missing
 from sources.models import HISTORY_KINDS
-from stats.caps import OTHER
 from stats.figures import KEYS, VALUES, minus, schema, summed
-from stats.frames import read_frame
 from stats.models import DAILY_MODELS
 from stats.queries.coverage import days_with_figures
+from stats.sql.frames import read_frame
+from stats.storage.caps import OTHER
 
 _IDS_A_QUERY = 100_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
-from appenders import fence, world
+from appenders.engine import assumptions, fence
 from appenders.errors import Refusal
 from appenders.recount.comparison import Comparison, comparisons_of
 from appenders.recount.repair import counts_visitors
@@ -34,8 +34,8 @@ class Preparation:
 
         self._stack.callback(replay.staging.close)
         if not replay.from_scratch:
-            world.check_owners(replay.appender)
-            world.check_history(replay.appender, replay.checkpoint)
+            assumptions.check_owners(replay.appender)
+            assumptions.check_history(replay.appender, replay.checkpoint)
         replay.run(after_batch)
         if replay.vanished:
             raise Refusal(vanished_rows(replay))

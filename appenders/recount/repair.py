@@ -7,17 +7,17 @@ import polars as pl
 from django.conf import settings
 from django.db.models import F, QuerySet
 
-from appenders import dead_letters, marks, older_rules, world
-from appenders.fence import Lease
+from appenders.engine import assumptions, dead_letters, marks, older_rules
+from appenders.engine.fence import Lease
+from appenders.engine.page_tokens import token_as_json
 from appenders.models import Checkpoint, Owner, State, UndatedRows
-from appenders.page_tokens import token_as_json
 from appenders.recount.comparison import Comparison
-from appenders.recount.days import Days
 from appenders.recount.differences import Difference
 from appenders.recount.replay import Replay
 from stats.declarations import Scope
 from stats.increments import UNIQUE_VISITOR
 from stats.models import Candidates, KnownType, ObjectUnderOther, VisitorSet
+from stats.storage.days import Days
 
 
 def counts_visitors(replay: Replay) -> bool:
@@ -51,7 +51,9 @@ def repair(replay: Replay, comparisons: list[Comparison], lease: Lease) -> None:
     name = replay.checkpoint.name
     dismissed = {}
     if replay.from_scratch:
-        if not world.is_refilled(replay.appender, lease.checkpoint):  # else the ids are others'
+        if not assumptions.is_refilled(
+            replay.appender, lease.checkpoint
+        ):  # else the ids are others'
             dismissed = dead_letters.dismissals(name)
         _forget_rows(name)
         marks.save(name, marks.Marks(marked=replay.seen, dead=replay.dead))
@@ -74,7 +76,7 @@ def _checkpoint_changes(replay: Replay) -> dict[str, object]:
         ends = pl.Series([counted.min(), counted.max()] if counted else [])
         changes |= {
             "page_token": token_as_json(replay.appender, replay.token),
-            "anchors": world.moved_anchors(replay.appender, [], ends),
+            "anchors": assumptions.moved_anchors(replay.appender, [], ends),
             "rows_counted": replay.row_count - len(replay.rejected),
             "horizon_day": None,
             "horizon_time": None,
@@ -96,11 +98,11 @@ def _forget_caps_and_visitors(replay: Replay) -> None:
 
 
 def _take_over_statistics(replay: Replay) -> None:
-    appender, owners = replay.appender, world.owners_of(replay.appender)
+    appender, owners = replay.appender, assumptions.owners_of(replay.appender)
     for owner in owners if replay.from_scratch else []:
         owner.delete()
     filled = {key for key in appender.statistic_keys if replay.staging.months(*key)}
-    world.claim(appender, filled - {owner.pk for owner in world.owners_of(appender)})
+    assumptions.claim(appender, filled - {owner.pk for owner in assumptions.owners_of(appender)})
     for previous in {owner.appender for owner in owners} - {appender.saved_name}:
         if not Owner.objects.filter(appender=previous).exists():
             _forget_rows(previous)

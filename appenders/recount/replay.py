@@ -9,20 +9,20 @@ from typing import Any
 
 from pyroaring import BitMap64
 
-from appenders import dead_letters, marks
 from appenders.base import BaseAppender
 from appenders.clock import Clock
+from appenders.engine import dead_letters, marks
+from appenders.engine.page_tokens import saved_token
+from appenders.engine.paging import Batch, overlapped, pages
+from appenders.engine.tallying import Tallier, Tally
 from appenders.models import Checkpoint
-from appenders.page_tokens import saved_token
-from appenders.reading import Batch, overlapped, pages
-from appenders.recount.days import ALL_DAYS, Days
 from appenders.recount.staging import Staging
 from appenders.rows import Rows
 from appenders.state_appender import StateAppender
-from appenders.tallying import Tallier, Tally
-from stats.caps import Start
 from stats.declarations import Scope, Statistic
-from stats.ledger import Ledger
+from stats.storage.caps import Start
+from stats.storage.days import ALL_DAYS, Days
+from stats.storage.writer import Ledger
 
 
 class Replay:

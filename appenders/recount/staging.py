@@ -6,9 +6,9 @@ from itertools import islice
 
 import polars as pl
 
-from sources.importing.spool import Spool
 from stats.declarations import Scope
 from stats.figures import KEYS, by_month, stacked, summed
+from stats.streaming.spool import Spool
 
 Shelf = tuple[Scope, str, date]
 _FRAMES_A_SUM = 32

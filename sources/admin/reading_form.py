@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from sources.admin.import_forms import LISTS, OptionsForm, folded
 from sources.admin.import_labels import COLUMNS
+from sources.importing.importers.sales.columns import STATUS_ANSWERS
 from sources.importing.options import Options, header_key
-from sources.importing.sales.columns import STATUS_ANSWERS
 
 SAMPLE_CHARACTERS = 60
 USUAL_COLUMNS = 14

@@ -9,7 +9,7 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from sources import receipts, tokens
+from sources.http import receipts, tokens
 from sources.models import Token
 
 

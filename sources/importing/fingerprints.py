@@ -14,7 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from sources.database import rows_with
 from sources.importing import holding
-from sources.importing.turns import turn
+from sources.importing.lock import import_lock
 from sources.models import HISTORY_KINDS, Fingerprints, HeldRows, History, Import
 
 
@@ -158,7 +158,7 @@ def forget_missing(model: type[History]) -> None:
     """Lets the imported rows that history no longer has be imported again."""
     kind = next(kind for kind, table in HISTORY_KINDS.items() if table is model)
     blocks, missing = Fingerprints.objects.filter(kind=kind), BitMap64()
-    with turn():
+    with import_lock():
         for pk in list(blocks.values_list("pk", flat=True)):
             ids = holding.unpacked((block := blocks.get(pk=pk)).ids)
             own = model._default_manager.filter(import_id=block.record_id)

@@ -14,17 +14,17 @@ from django.utils import timezone
 
 from sources import conf
 from sources.importing import raw_input
-from sources.importing.files import Progress, Source, unwatched
-from sources.importing.history import HistoryImporter
-from sources.importing.importer import Batch, Importer, business_day
-from sources.importing.items import ItemImporter
-from sources.importing.logs.importer import AccessLogImporter
+from sources.importing.formats.files import Progress, Source, unwatched
+from sources.importing.importers.access_log import AccessLogImporter
+from sources.importing.importers.base import CheckedRows, Importer, business_day
+from sources.importing.importers.history import HistoryImporter
+from sources.importing.importers.items import ItemImporter
+from sources.importing.importers.sales.importer import SalesImporter
+from sources.importing.lock import import_lock
 from sources.importing.options import Options
 from sources.importing.problems import CannotImport
 from sources.importing.rejects import RejectFile
-from sources.importing.sales.importer import SalesImporter
 from sources.importing.summary import REJECTS_SHOWN, Summary
-from sources.importing.turns import turn
 from sources.models import HISTORY_KINDS, HeldRows, Import
 
 IMPORTERS: dict[str, type[Importer]] = {
@@ -90,7 +90,7 @@ def _store(importer: Importer, record: Import, running: QuerySet[Import]) -> Non
             summary.rejected_file, summary.rejects_saved = str(rejects.path), rejects.lines
             running.update(expires_at=timezone.now() + raw_input.REJECTS_KEPT_FOR)
         before = _rows_added(importer)
-        with turn():
+        with import_lock():
             importer.add(batch.rows, record)
             added = _rows_added(importer) - before
             due = timezone.now() + Import.LEASE
@@ -152,7 +152,7 @@ def _begin(record: Import) -> None:
     record.state, record.error = Import.State.IMPORTING, ""
     record.due_at = timezone.now() + Import.LEASE
     begun = ["state", "error", "due_at", "opening", "reading"]
-    with turn():
+    with import_lock():
         # An undo decides which rows stay before it deletes the others.
         if undoing := Import.objects.filter(state=Import.State.UNDOING).first():
             raise CannotImport(
@@ -167,7 +167,7 @@ def _rows_added(importer: Importer) -> int:
     return sum(added.get(kind, 0) for kind in importer.history_kinds or ["items"])
 
 
-def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+def _read_ahead(batches: Iterator[CheckedRows]) -> Iterator[CheckedRows]:
     """Parses the next batch while the database stores this one."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, batches, None)
@@ -176,7 +176,7 @@ def _read_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
             yield batch
 
 
-def _note(batch: Batch, summary: Summary) -> None:
+def _note(batch: CheckedRows, summary: Summary) -> None:
     summary.passed_over += batch.passed_over
     summary.rejected += batch.rejected.height
     found = [(line, why) for line, why, _ in batch.rejected.head(REJECTS_SHOWN).rows()]

@@ -7,8 +7,8 @@ import polars as pl
 from django.db import models
 
 from sources.database import rows_with
-from sources.importing.numbers import MONEY
-from sources.importing.times import UTC_TIME
+from sources.importing.formats.numbers import MONEY
+from sources.importing.formats.times import UTC_TIME
 
 TYPES: dict[type, Any] = {
     models.DateTimeField: UTC_TIME,

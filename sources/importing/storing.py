@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 import polars as pl
 
 from sources import catalog
-from sources.addresses import LONGEST_AUTHORITY, TRIMS
 from sources.models import History
 from sources.models.catalog import MAX_ITEM_TYPE
+from sources.parsing.stored_urls import LONGEST_AUTHORITY, TRIMS
 
 Resolver = Callable[[Collection[catalog.Code]], dict[catalog.Code, int]]
 

@@ -11,10 +11,10 @@ from pyroaring import BitMap64
 
 from sources.database import in_parts
 from sources.importing import fingerprints, holding, raw_input
+from sources.importing.importers.sales.undo import SalesUndo
+from sources.importing.lock import import_lock
 from sources.importing.naming import take_back_names
 from sources.importing.problems import CannotImport
-from sources.importing.sales.undo import SalesUndo
-from sources.importing.turns import turn
 from sources.models import HISTORY_KINDS, HeldRows, Import
 from sources.signals import CannotWithdraw, withdrawing
 
@@ -28,7 +28,7 @@ class Undone:
 def undo(record: Import) -> Undone:
     """If it is interrupted, running it again finishes it."""
     this = Import.objects.filter(pk=record.pk)
-    with turn():  # from here on, a run that is still going adds nothing, and no other begins
+    with import_lock():  # from here on, a run that is still going adds nothing, and no other begins
         record.refresh_from_db()
         if not record.can_be_undone:
             raise CannotImport(f"Import {record.pk} has nothing to undo.")
@@ -67,7 +67,7 @@ def _take_back(record: Import) -> Undone:
         by_model = {HISTORY_KINDS[kind]: ids for kind, ids in going.items() if ids}
         answers = withdrawing.send(Import, ids=by_model, span=_span(record), stack=stack)
         undone = Undone(notes=[note for _, notes in answers for note in notes or ()])
-        with turn():
+        with import_lock():
             kept: Counter[int] = Counter()
             for kind, ids in going.items():
                 undone.deleted += _delete(kind, ids)

@@ -18,7 +18,7 @@ class TrackedDay(models.Model):
 
 
 class Sighting(models.Model):
-    """An address or a domain that keeps showing a wrong set-up: see `sources.sightings`."""
+    """An address or a domain that keeps showing a wrong set-up: see `sources.http.sightings`."""
 
     class Kind(models.TextChoices):
         #: A peer that sends X-Forwarded-For, and is no trusted proxy.

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from sources import visits
+from sources.http import requests
 
 register = template.Library()
 
@@ -22,7 +23,7 @@ def daytally_tracker(
     hash_routes: bool | str = False,
 ) -> str:
     """The user is asked for, not taken from the request: a cached page must not carry one."""
-    user_id = visits.id_of(user)
+    user_id = requests.id_of(user)
     attributes = {
         "src": reverse("daytally_tracker"),
         "data-item-type": item_type,

@@ -1,6 +1,6 @@
 from django.db import migrations, models
 
-import stats.columns
+import stats.sql.columns
 
 
 class Migration(migrations.Migration):
@@ -24,8 +24,8 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("scope", stats.columns.KeyField(max_length=4)),
-                ("statistic_name", stats.columns.KeyField(max_length=64)),
+                ("scope", stats.sql.columns.KeyField(max_length=4)),
+                ("statistic_name", stats.sql.columns.KeyField(max_length=64)),
                 ("day", models.DateField()),
                 ("packed", models.BinaryField()),
             ],
@@ -34,12 +34,12 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
             },
         ),
-        stats.columns.ClusteredModel(
+        stats.sql.columns.ClusteredModel(
             name="DailyItemStatistic",
             fields=[
-                ("statistic_name", stats.columns.KeyField(max_length=64)),
+                ("statistic_name", stats.sql.columns.KeyField(max_length=64)),
                 ("statistic_date", models.DateField()),
-                ("record_type", stats.columns.KeyField(max_length=191)),
+                ("record_type", stats.sql.columns.KeyField(max_length=191)),
                 ("record_value", models.BigIntegerField(db_default=0)),
                 (
                     "record_decimal_value",
@@ -47,11 +47,11 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "created_at",
-                    models.DateTimeField(db_default=stats.columns.UtcNow()),
+                    models.DateTimeField(db_default=stats.sql.columns.UtcNow()),
                 ),
                 (
                     "updated_at",
-                    models.DateTimeField(db_default=stats.columns.UtcNow()),
+                    models.DateTimeField(db_default=stats.sql.columns.UtcNow()),
                 ),
                 (
                     "pk",
@@ -67,7 +67,7 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("item_type", stats.columns.KeyField(max_length=64)),
+                ("item_type", stats.sql.columns.KeyField(max_length=64)),
                 ("item_id", models.BigIntegerField()),
             ],
             options={
@@ -75,12 +75,12 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
             },
         ),
-        stats.columns.ClusteredModel(
+        stats.sql.columns.ClusteredModel(
             name="DailyStatistic",
             fields=[
-                ("statistic_name", stats.columns.KeyField(max_length=64)),
+                ("statistic_name", stats.sql.columns.KeyField(max_length=64)),
                 ("statistic_date", models.DateField()),
-                ("record_type", stats.columns.KeyField(max_length=191)),
+                ("record_type", stats.sql.columns.KeyField(max_length=191)),
                 ("record_value", models.BigIntegerField(db_default=0)),
                 (
                     "record_decimal_value",
@@ -88,11 +88,11 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "created_at",
-                    models.DateTimeField(db_default=stats.columns.UtcNow()),
+                    models.DateTimeField(db_default=stats.sql.columns.UtcNow()),
                 ),
                 (
                     "updated_at",
-                    models.DateTimeField(db_default=stats.columns.UtcNow()),
+                    models.DateTimeField(db_default=stats.sql.columns.UtcNow()),
                 ),
                 (
                     "pk",
@@ -112,7 +112,7 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
             },
         ),
-        stats.columns.ClusteredModel(
+        stats.sql.columns.ClusteredModel(
             name="KnownType",
             fields=[
                 (
@@ -127,16 +127,16 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("scope", stats.columns.KeyField(max_length=4)),
-                ("statistic_name", stats.columns.KeyField(max_length=64)),
-                ("record_type", stats.columns.KeyField(max_length=191)),
+                ("scope", stats.sql.columns.KeyField(max_length=4)),
+                ("statistic_name", stats.sql.columns.KeyField(max_length=64)),
+                ("record_type", stats.sql.columns.KeyField(max_length=191)),
             ],
             options={
                 "db_table": "daytally_known_type",
                 "default_permissions": (),
             },
         ),
-        stats.columns.ClusteredModel(
+        stats.sql.columns.ClusteredModel(
             name="RecordCount",
             fields=[
                 (
@@ -150,8 +150,8 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("data_name", stats.columns.KeyField(max_length=84)),
-                ("record_type", stats.columns.KeyField(max_length=191)),
+                ("data_name", stats.sql.columns.KeyField(max_length=84)),
+                ("record_type", stats.sql.columns.KeyField(max_length=191)),
                 ("record_count", models.BigIntegerField(db_default=0)),
             ],
             options={
@@ -159,7 +159,7 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
             },
         ),
-        stats.columns.ClusteredModel(
+        stats.sql.columns.ClusteredModel(
             name="Visitor",
             fields=[
                 ("digest", models.BigIntegerField(primary_key=True, serialize=False)),
@@ -201,7 +201,7 @@ class Migration(migrations.Migration):
                         serialize=False,
                     ),
                 ),
-                ("record_type", stats.columns.KeyField(max_length=191)),
+                ("record_type", stats.sql.columns.KeyField(max_length=191)),
                 ("day", models.DateField()),
                 ("packed", models.BinaryField()),
             ],
@@ -219,8 +219,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("scope", stats.columns.KeyField(max_length=4)),
-                ("statistic_name", stats.columns.KeyField(max_length=64)),
+                ("scope", stats.sql.columns.KeyField(max_length=4)),
+                ("statistic_name", stats.sql.columns.KeyField(max_length=64)),
                 ("month", models.DateField()),
                 ("by_day", models.BooleanField()),
                 ("row_count", models.IntegerField()),

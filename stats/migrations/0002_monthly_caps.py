@@ -6,7 +6,7 @@ from typing import Any
 from django.db import migrations, models
 from django.db.models.functions import TruncMonth
 
-from stats.columns import KeyField
+from stats.sql.columns import KeyField
 
 DAILY_MODELS = {"site": "DailyStatistic", "item": "DailyItemStatistic"}
 ROWS_AT_A_TIME = 20_000

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import polars as pl
 from django.db.models import Q, QuerySet
 
-from stats import rollups
 from stats.declarations import Scope
 from stats.figures import schema
-from stats.frames import read_frame
 from stats.models import DAILY_MODELS
 from stats.queries.periods import Period
+from stats.sql.frames import read_frame
+from stats.storage import rollups
 
 _MOST_NAMED_DAYS = 4_000
 

@@ -15,7 +15,7 @@ from stats.figures import KEYS, VALUES
 from stats.increments import UNIQUE_VISITOR
 from stats.queries.periods import Period
 from stats.queries.reading import Subject, read
-from stats.visitors import daily_sets
+from stats.storage.visitors import daily_sets
 
 Number = int | Decimal
 #: What a row of `rating_stars` adds to the sum of all stars given.

@@ -1,7 +1,14 @@
 """Everything that differs between SQLite, MySQL and PostgreSQL."""
 
 from stats.sql.connecting import connection_of, dropped_when_frozen
-from stats.sql.reading import IsOneOf, fetch, fetch_columns, malformed_figures, quick_times
+from stats.sql.reading import (
+    IsOneOf,
+    fetch,
+    fetch_columns,
+    in_parts,
+    malformed_figures,
+    quick_times,
+)
 from stats.sql.writing import TooLarge, add, check_money, insert, insert_blobs
 
 __all__ = [
@@ -13,6 +20,7 @@ __all__ = [
     "dropped_when_frozen",
     "fetch",
     "fetch_columns",
+    "in_parts",
     "insert",
     "insert_blobs",
     "malformed_figures",

@@ -16,6 +16,7 @@ from django.db.models.expressions import RawSQL
 from stats.sql.connecting import connection_of
 from stats.sql.writing import SQLITE_DIGITS, mysql_literal
 
+_VALUES_A_QUERY = 20_000
 _MYSQL_DATETIME = 12
 _PLAIN_TYPES = (pl.Int64, pl.Float64, pl.Boolean)
 
@@ -155,6 +156,12 @@ class IsOneOf(Lookup):
         if connection.vendor == "postgresql":
             return f"{column} = ANY(%s)", [plain]
         return f"{column} IN (SELECT value FROM json_each(%s))", [json.dumps(plain)]
+
+
+def in_parts(rows: QuerySet, field: str, values: pl.Series) -> Iterator[QuerySet]:
+    """The rows whose field has one of the values, in as many queries as that takes."""
+    for part in values.sort().to_frame().iter_slices(_VALUES_A_QUERY):
+        yield rows.filter(IsOneOf(field, part.to_series()))
 
 
 def fetch(connection: BaseDatabaseWrapper, sql: str, params: Sequence[Any]) -> Sequence[Any]:

@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from appenders import lock, tasks
+from appenders import tasks
+from appenders.scheduling import lock
 
 
 @pytest.fixture

@@ -7,9 +7,11 @@ from django.urls import reverse
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from appenders import alerts, control, jobs, scheduler
+from appenders.monitoring import alerts
+from appenders.operations import control, jobs
 from appenders.registry import get_appender
-from sources import tokens
+from appenders.scheduling import scheduler
+from sources.http import tokens
 from sources.models import UserAction
 from tests.appenders.histories import status_of
 from tests.counting import command

@@ -44,7 +44,7 @@ with connection.execute_wrapper(watch):
 # It stands still once, in the middle or at the end of a batch's transaction.
 FROZEN_RUNNER = """
 from django.db import connection
-from appenders.scheduler import tick
+from appenders.scheduling.scheduler import tick
 from stats.sql import connecting
 
 connecting.IDLE_TRANSACTION_SECONDS = 1

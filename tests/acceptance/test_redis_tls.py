@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from appenders import lock
+from appenders.scheduling import lock
 from tests import servers
 from tests.certificates import self_signed
 

@@ -9,7 +9,7 @@ from django.core.management import CommandError
 
 from appenders import Reject, Statistic
 from appenders.models import DeadLetter
-from appenders.scheduler import tick
+from appenders.scheduling.scheduler import tick
 from appenders.testing import count
 from tests.appenders.histories import DAY, status_of
 from tests.appenders.models import Ping, Signup, Subscription

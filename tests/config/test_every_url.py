@@ -8,9 +8,9 @@ from django.contrib.admindocs.views import extract_views_from_urlpatterns, simpl
 from django.contrib.auth.models import Group
 from django.urls import get_resolver
 
-from appenders import control
 from appenders.admin.buttons import BUTTONS
 from appenders.models import Checkpoint, DeadLetter, Job
+from appenders.operations import control
 from appenders.registry import get_appender
 from sources.models import UserAction
 

@@ -4,7 +4,7 @@ from django.contrib.auth.models import Group, User
 from django.utils import translation
 
 from dashboard.groups import create_groups
-from sources import tokens
+from sources.http import tokens
 from tests.dashboard.known import NOW, PAGES, count_known_history
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from sources import tokens
+from sources.http import tokens
 
 
 def test_a_statistic_is_read_page_by_page(known, ask):

@@ -7,7 +7,7 @@ import subprocess
 from json import loads
 from pathlib import Path
 
-from sources import tokens
+from sources.http import tokens
 from tests.counting import command
 from tests.dashboard.known import count_known_history
 from tests.programs import require

@@ -5,7 +5,7 @@ import time_machine
 from django.core.management import call_command
 
 from appenders.models import Checkpoint
-from appenders.scheduler import tick
+from appenders.scheduling.scheduler import tick
 from sources.models import Order
 from tests.counting import command, count_all, insert
 from tests.dashboard.known import NOW, paid, view

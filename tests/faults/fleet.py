@@ -127,7 +127,7 @@ class Fleet:
         found = []
         for child in (child for host in self._hosts for child in host.children()):
             with suppress(psutil.NoSuchProcess):
-                if is_alive(child) and "appenders.serving.web" not in child.cmdline():
+                if is_alive(child) and "appenders.scheduling.web" not in child.cmdline():
                     found.append(child)
         return found
 

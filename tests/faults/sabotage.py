@@ -15,8 +15,8 @@ class Overtaken(AppConfig):
     name = "tests.faults"
 
     def ready(self):
+        from appenders.engine.runner import Runner
         from appenders.models import Checkpoint
-        from appenders.runner import Runner
 
         save = Runner._save
 
@@ -35,7 +35,7 @@ class Overtaken(AppConfig):
 
 class WithoutFence(Overtaken):
     def ready(self):
-        from appenders import fence
+        from appenders.engine import fence
         from appenders.models import Checkpoint
 
         def let_anyone_pass(checkpoint, **changes):
@@ -49,6 +49,6 @@ class WithoutGapHandling(AppConfig):
     name = "tests.faults"
 
     def ready(self):
-        from appenders import late_rows
+        from appenders.engine import late_rows
 
         late_rows.find_late_ids = lambda *arguments, **options: iter(())

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from django.template import Context, Template
 
-from sources import tokens
+from sources.http import tokens
 from sources.models import HISTORY_KINDS, Import, Order, UserAction
 from tests.counting import assert_figures, command, count_all
 from tests.programs import require

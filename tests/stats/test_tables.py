@@ -6,7 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from stats.models import DailyStatistic, Visitor, VisitorSet
-from stats.visitors import daily_sets
+from stats.storage.visitors import daily_sets
 from tests.appenders.histories import view
 from tests.counting import count_all
 

@@ -8,14 +8,17 @@ from typing import Any
 from django.core.management import CommandError
 from django.core.serializers.json import DjangoJSONEncoder
 
-from appenders import control, corrections, dead_letters, fence, jobs, recount, status
+from appenders import recount
 from appenders.base import BaseAppender
+from appenders.engine import dead_letters, fence
+from appenders.engine.older_rules import OlderDays
 from appenders.errors import Refusal
+from appenders.management.base import PlainCommand, day, progress
 from appenders.models import State
-from appenders.older_rules import OlderDays
+from appenders.monitoring import status
+from appenders.operations import control, corrections, jobs
 from appenders.registry import all_appenders, get_appender
-from appenders.terminal import PlainCommand, day, progress
-from sources.printing import printable
+from sources.terminal.printing import printable
 
 ACTIONS = {
     "list": "show each appender's state",

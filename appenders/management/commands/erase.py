@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from appenders.erasure import erase_ip, erase_user
-from appenders.terminal import PlainCommand, progress
+from appenders.management.base import PlainCommand, progress
+from appenders.operations.erasure import erase_ip, erase_user
 
 
 class Command(PlainCommand):

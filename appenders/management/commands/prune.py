@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from appenders.pruning import prune
-from appenders.terminal import PlainCommand, progress
+from appenders.management.base import PlainCommand, progress
+from appenders.operations.pruning import prune
 
 
 class Command(PlainCommand):

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from appenders import conf
-from appenders.readiness import database_problem
+from stats.sql.readiness import database_problem
 
 
 class Command(BaseCommand):
@@ -31,7 +31,7 @@ class Command(BaseCommand):
         # A fresh process: the caller may have used polars, which does not survive a fork.
         os.environ["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
         os.environ["PYTHONSAFEPATH"] = "1"
-        program = [sys.executable, "-m", "appenders.serving.web", address, str(workers)]
+        program = [sys.executable, "-m", "appenders.scheduling.web", address, str(workers)]
         os.execv(sys.executable, program)
 
 

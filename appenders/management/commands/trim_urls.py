@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from appenders.terminal import PlainCommand, progress
-from appenders.trimming import trim_urls
+from appenders.management.base import PlainCommand, progress
+from appenders.operations.trimming import trim_urls
 
 
 class Command(PlainCommand):

@@ -4,12 +4,12 @@ from typing import Any
 import polars as pl
 from django.core.management import CommandError, CommandParser
 
-from appenders.terminal import day
+from appenders.management.base import day
 from dashboard.exports import write_csv
 from dashboard.inventory import BadQuestion
 from dashboard.item_names import named
 from dashboard.reports import report
-from sources.printing import PrintingCommand, printable
+from sources.terminal.printing import PrintingCommand, printable
 
 
 class Command(PrintingCommand):

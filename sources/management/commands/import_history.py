@@ -16,7 +16,7 @@ from django.core.management.base import CommandError
 from django.db import DatabaseError
 
 from sources.importing import run
-from sources.importing.files import Progress, unwatched
+from sources.importing.formats.files import Progress, unwatched
 from sources.importing.options import (
     DATE_ORDERS,
     DECIMAL_MARKS,
@@ -29,9 +29,9 @@ from sources.importing.problems import CannotImport
 from sources.importing.summary import Summary
 from sources.importing.undo import undo
 from sources.models import Import
-from sources.printing import PrintingCommand, printable
 from sources.rows import storable
 from sources.signals import idle_readers
+from sources.terminal.printing import PrintingCommand, printable
 
 
 class Command(PrintingCommand):

@@ -1,0 +1,107 @@
+"""Notices when what the counts assume has changed, so that it never becomes a miscount."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+from django.conf import settings
+
+from appenders.base import BaseAppender
+from appenders.engine import marks
+from appenders.errors import Refusal
+from appenders.models import Checkpoint, Owner
+from stats.declarations import Scope
+from stats.sql.frames import read_frame
+
+
+def check_world(appender: BaseAppender, checkpoint: Checkpoint) -> None:
+    check_owners(appender)
+    check_time_zone(appender, checkpoint)
+    check_history(appender, checkpoint)
+
+
+def check_time_zone(appender: BaseAppender, checkpoint: Checkpoint) -> None:
+    if checkpoint.time_zone not in ("", settings.TIME_ZONE):
+        raise Refusal(
+            f"The days of {appender.name} were counted in {checkpoint.time_zone}, but TIME_ZONE "
+            f"is now {settings.TIME_ZONE}. Set it back, or recount all days with "
+            f"`appender rebuild {appender.name}`."
+        )
+
+
+def check_owners(appender: BaseAppender) -> None:
+    for owner in owners_of(appender):
+        if owner.appender != appender.saved_name:
+            raise Refusal(
+                f"The statistic {owner.statistic_name!r} was counted by {owner.appender!r}, and "
+                f"{appender.name} would count it twice. If you renamed the appender, return "
+                f"{owner.appender!r} from its get_appender_name_prefix(). To count it anew, run "
+                f"`appender rebuild {appender.name} --from-scratch`."
+            )
+
+
+def owners_of(appender: BaseAppender) -> list[Owner]:
+    return [owner for owner in Owner.objects.all() if owner.pk in appender.statistic_keys]
+
+
+def claim(appender: BaseAppender, statistics: Iterable[tuple[Scope, str]]) -> None:
+    Owner.objects.bulk_create(
+        Owner(scope=scope, statistic_name=name, appender=appender.saved_name)
+        for scope, name in statistics
+    )
+
+
+def check_history(appender: BaseAppender, checkpoint: Checkpoint) -> None:
+    if is_refilled(appender, checkpoint):
+        raise Refusal(
+            f"The table {appender.model._meta.db_table} was emptied and refilled: the rows that "
+            f"{appender.name} counted are no longer there. Restore them, or count what is there "
+            f"now with `appender rebuild {appender.name} --from-scratch`."
+        )
+
+
+def is_refilled(appender: BaseAppender, checkpoint: Checkpoint) -> bool:
+    """Checks the anchors: the times of the first and the last row that were counted."""
+    anchors = dict(checkpoint.anchors)
+    if not (found := _fingerprints(appender, anchors)):
+        return bool(anchors) and _was_emptied(appender, list(anchors))
+    if all(anchors[key] == now for key, now in found.items()):
+        return False
+    counted = without_dead_letters(appender, checkpoint.anchors)
+    changes = [(then, found[key]) for key, then in counted if found.get(key, then) != then]
+    if len(changes) == 1 and len(counted) == len(found) > 1:
+        # Beside an anchor that holds, a row that was stored at the same time was only edited.
+        return _stored_at(changes[0][0]) != _stored_at(changes[0][1])
+    return bool(changes)
+
+
+def without_dead_letters(appender: BaseAppender, anchors: list[Any]) -> list[Any]:
+    """A dead letter's row is there to be corrected, so its times prove nothing."""
+    dead = marks.around(appender.saved_name, pl.Series([key for key, _ in anchors])).dead
+    return [anchor for anchor in anchors if anchor[0] not in dead]
+
+
+def moved_anchors(appender: BaseAppender, anchors: list[Any], ids: pl.Series) -> list[Any]:
+    """The anchors once these rows have been counted."""
+    if not appender.has_marks or ids.is_empty() or (anchors and ids[-1] <= anchors[-1][0]):
+        return anchors
+    found = _fingerprints(appender, [ids[-1]] if anchors else [ids[0], ids[-1]])
+    return [*anchors[:1], *sorted(found.items())]
+
+
+def _was_emptied(appender: BaseAppender, ids: list[int]) -> bool:
+    return (
+        ids[-1] not in marks.around(appender.saved_name, pl.Series(ids)).deleted
+        and not appender.history.filter(pk__range=(ids[0], ids[-1])).exists()
+        and appender.history.exists()
+    )
+
+
+def _stored_at(fingerprint: str) -> str:
+    return fingerprint.strip("[]").split()[-1]
+
+
+def _fingerprints(appender: BaseAppender, ids: Iterable[int]) -> dict[int, str]:
+    fields = [appender.model._meta.pk.name, *appender.time_fields]
+    rows = read_frame(appender.history.filter(pk__in=list(ids)), fields)
+    return {key: str(times) for key, *times in rows.select(pl.all().to_physical()).iter_rows()}

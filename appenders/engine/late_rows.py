@@ -1,0 +1,128 @@
+"""Finds rows that committed after the page token had passed their ids.
+
+Ids are given out before commit, so the token alone would skip such rows. Each chunk of marks
+that has gaps is compared with a count of history: the newest chunks on every tick, the others in
+rotation.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+from django.db.models import Count, F, Sum
+
+from appenders import conf
+from appenders.base import BaseAppender
+from appenders.engine import marks
+from appenders.engine.marks import CHUNK_SIZE, Marks
+from appenders.models import MarkChunk
+from stats.sql.frames import read_frame
+
+_NEWEST_CHUNKS = 4
+_CHUNKS_A_TURN = 64
+_WINDOWS_A_TURN = 2
+_CHECKSUM_PRIME = 65_521
+
+# Where each appender's rotation stands. Any place is right, so it need not outlive the process.
+_rotation: dict[str, int] = {}
+
+
+@dataclass(frozen=True)
+class _Window:
+    """From the first to the last unmarked id of a chunk and of the hole before it."""
+
+    number: int
+    first: int
+    last: int
+    marks: Marks
+
+
+def find_late_ids(appender: BaseAppender, token: int, *, thorough: bool) -> Iterator[pl.Series]:
+    """Unmarked ids up to the token, at most a batch of them at a time."""
+    return _late_ids(appender, (_all_windows if thorough else _due_windows)(appender, token))
+
+
+def newest_late_ids(appender: BaseAppender, token: int) -> Iterator[pl.Series]:
+    return _late_ids(appender, _windows(appender, token, *_newest_chunks(appender)))
+
+
+def _late_ids(appender: BaseAppender, windows: Iterator[_Window]) -> Iterator[pl.Series]:
+    for window in windows:
+        if _differs(appender, window):
+            yield from _unmarked_ids(appender, window)
+
+
+def _all_windows(appender: BaseAppender, token: int) -> Iterator[_Window]:
+    after = -1
+    while chunks := _chunks_after(appender, after):
+        yield from _windows(appender, token, after, chunks)
+        after = chunks[-1].number
+
+
+def _due_windows(appender: BaseAppender, token: int) -> Iterator[_Window]:
+    name = appender.saved_name
+    boundary, newest = _newest_chunks(appender)
+    yield from _windows(appender, token, boundary, newest)
+    if boundary == -1:
+        return
+    after = _rotation.get(name, -1)
+    after = after if after < boundary else -1
+    chunks = _chunks_after(appender, after)
+    windows = list(_windows(appender, token, after, chunks))
+    yield from windows[:_WINDOWS_A_TURN]
+    has_more = len(windows) > _WINDOWS_A_TURN
+    _rotation[name] = windows[_WINDOWS_A_TURN - 1].number if has_more else chunks[-1].number
+
+
+def _newest_chunks(appender: BaseAppender) -> tuple[int, list[MarkChunk]]:
+    """The number of the chunk before the newest ones, and those."""
+    descending = marks.chunks(appender.saved_name).order_by("-number")
+    chunks = list(descending[: _NEWEST_CHUNKS + 1])[::-1]
+    return chunks.pop(0).number if len(chunks) > _NEWEST_CHUNKS else -1, chunks
+
+
+def _chunks_after(appender: BaseAppender, number: int) -> list[MarkChunk]:
+    later = marks.chunks(appender.saved_name).filter(number__gt=number)
+    return list(later.order_by("number")[:_CHUNKS_A_TURN])
+
+
+def _windows(
+    appender: BaseAppender, token: int, previous: int, chunks: list[MarkChunk]
+) -> Iterator[_Window]:
+    lowest = appender.default_page_token() + 1
+    for chunk in chunks:
+        start = chunk.number * CHUNK_SIZE
+        chunk_marks = marks.unpack([chunk])
+        span = marks.between(max(start, lowest), min(start + CHUNK_SIZE - 1, token))
+        ends = [gaps.min(), gaps.max()] if (gaps := span - chunk_marks.known) else []
+        hole = max((previous + 1) * CHUNK_SIZE, lowest), min(start - 1, token)
+        if hole[0] <= hole[1]:
+            ends += hole
+        if ends:
+            yield _Window(chunk.number, min(ends), max(ends), chunk_marks)
+        previous = chunk.number
+
+
+def _differs(appender: BaseAppender, window: _Window) -> bool:
+    """Compares a checksum too: a deleted row and a late one would leave the count as it was."""
+    found = appender.history.filter(pk__range=(window.first, window.last)).aggregate(
+        count=Count("*"), checksum=Sum(F("pk") % _CHECKSUM_PRIME, default=0)
+    )
+    expected = marks.series(window.marks.known - window.marks.deleted)
+    expected = expected.filter(expected.is_between(window.first, window.last))
+    return (found["count"], found["checksum"]) != (
+        len(expected),
+        (expected % _CHECKSUM_PRIME).sum(),
+    )
+
+
+def _unmarked_ids(appender: BaseAppender, window: _Window) -> Iterator[pl.Series]:
+    after, size = window.first - 1, conf.batch_size()
+    while after < window.last:
+        rows = appender.history.filter(pk__gt=after, pk__lte=window.last).order_by("pk")
+        ids = read_frame(rows[: max(size, CHUNK_SIZE)], [appender.model._meta.pk.name]).to_series()
+        if ids.is_empty():
+            return
+        late = marks.series(marks.bitmap(ids) - window.marks.known)
+        yield from (late[at : at + size] for at in range(0, len(late), size))
+        after = ids[-1]

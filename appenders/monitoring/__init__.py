@@ -1,0 +1,1 @@
+"""How counting is doing: status, /healthz, /metrics and mail."""

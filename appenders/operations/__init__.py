@@ -1,0 +1,1 @@
+"""What an operator does. The admin, the commands and the scheduler all call these."""

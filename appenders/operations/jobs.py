@@ -1,0 +1,131 @@
+"""Long work that the scheduler runs beside its ticks: admin jobs, imports and retention."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import date
+
+from django.db import connections
+from django.utils import timezone
+
+from appenders import conf, recount
+from appenders.base import BaseAppender
+from appenders.clock import today
+from appenders.engine import fence
+from appenders.errors import Refusal, describe
+from appenders.models import Checkpoint, Heartbeat, Job
+from appenders.operations import control, pruning
+from appenders.registry import get_appender
+from sources.importing import background
+from sources.terminal.printing import printable
+
+KEPT_JOBS = 10
+KEPT_DETAILS = 1_000
+_UNFINISHED = [Job.Stage.WAITING, Job.Stage.RUNNING]
+logger = logging.getLogger(__name__)
+_threads: dict[str, threading.Thread] = {}
+
+
+def request(
+    appender: BaseAppender, kind: str, user: str, first: date | None, last: date | None
+) -> None:
+    jobs = Job.objects.filter(appender=appender.name)
+    if jobs.filter(stage__in=_UNFINISHED).exists():
+        raise Refusal(f"{appender.name} already has a job in hand. Wait for it, or cancel it.")
+    jobs.create(
+        appender=appender.name, kind=kind, requested_by=user, first_day=first, last_day=last
+    )
+    jobs.filter(pk__in=list(jobs.order_by("-pk").values_list("pk", flat=True)[KEPT_JOBS:])).delete()
+
+
+def cancel(appender: BaseAppender) -> None:
+    """One statement, so a job is either cancelled or taken by a scheduler."""
+    waiting = Job.objects.filter(appender=appender.name, stage=Job.Stage.WAITING)
+    if not waiting.update(stage=Job.Stage.CANCELLED, updated_at=timezone.now()):
+        raise Refusal(f"No job of {appender.name} is waiting. One that has begun runs to its end.")
+
+
+def start_background_work() -> None:
+    for job in Job.objects.filter(stage__in=_UNFINISHED).order_by("pk"):
+        if job.stage == Job.Stage.WAITING:
+            _in_thread("job", run_waiting_jobs)
+        elif _is_abandoned(job):
+            _update(job, stage=Job.Stage.FAILED, details=["Interrupted. Nothing was changed."])
+    if background.has_waiting_work():
+        _in_thread("imports", background.run_waiting_work)
+    if conf.retention_days() and Heartbeat.objects.exclude(retention_day=today()).exists():
+        _in_thread("retention", apply_retention)
+
+
+def run_waiting_jobs() -> None:
+    waiting = Job.objects.filter(stage=Job.Stage.WAITING)
+    while job := waiting.order_by("pk").first():
+        if waiting.filter(pk=job.pk).update(stage=Job.Stage.RUNNING, updated_at=timezone.now()):
+            try:
+                stage, outcome, details = _run(job)
+            except Exception as error:
+                logger.warning("%s of %s failed: %s", job.kind, job.appender, describe(error))
+                _update(job, stage=Job.Stage.FAILED, details=[describe(error)])
+            else:
+                _update(job, stage=stage, progress=1, outcome=outcome, details=details)
+
+
+def apply_retention() -> None:
+    """Prunes once a day. After a failure it waits for the next day too: rows are only kept."""
+    days = conf.retention_days()
+    if days and Heartbeat.objects.exclude(retention_day=today()).update(retention_day=today()):
+        for pruned in pruning.prune(days):
+            logger.info("Retention deleted %d row(s) of %s", pruned.deleted, pruned.table)
+
+
+def _run(job: Job) -> tuple[Job.Stage, int, list[str]]:
+    appender, days = get_appender(job.appender), recount.Days.between(job.first_day, job.last_day)
+    details: list[str] = []
+
+    def keep(difference: str) -> None:
+        if len(details) < KEPT_DETAILS:
+            details.append(printable(difference))
+
+    def show(share: float) -> None:
+        _update(job, progress=share)
+
+    if job.kind == Job.Kind.RETRY:
+        retried = control.retry(appender)
+        if retried.left:
+            failure = f"{retried.left} still cannot be counted. The first: {retried.reason}"
+            return Job.Stage.FAILED, retried.counted, [failure]
+        return Job.Stage.DONE, retried.counted, []
+    if job.kind == Job.Kind.VERIFY:
+        outcome = recount.verify(appender, days, keep, show)
+    else:
+        outcome = recount.rebuild(appender, days, show)
+    return Job.Stage.DONE, outcome.differences, outcome.notes + details
+
+
+def _is_abandoned(job: Job) -> bool:
+    """A live job renews its appender's lease."""
+    if timezone.now() - job.updated_at < 2 * fence.LEASE:
+        return False
+    try:
+        checkpoints = Checkpoint.objects.filter(name=get_appender(job.appender).saved_name)
+    except Refusal:
+        return True
+    return not checkpoints.filter(lease_until__gt=timezone.now() - fence.LEASE).exists()
+
+
+def _update(job: Job, **changes: object) -> None:
+    Job.objects.filter(pk=job.pk).update(**changes, updated_at=timezone.now())
+
+
+def _in_thread(purpose: str, work: Callable[[], None]) -> None:
+    def run() -> None:
+        try:
+            work()
+        except Exception:
+            logger.exception("Background work (%s) failed", purpose)
+        finally:
+            connections.close_all()
+
+    if purpose not in _threads or not _threads[purpose].is_alive():
+        _threads[purpose] = threading.Thread(target=run, name=f"daytally-{purpose}", daemon=True)
+        _threads[purpose].start()

@@ -1,0 +1,65 @@
+"""Trims the URLs of rows that were stored untrimmed, as the ways in do. No figure changes."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+from django.db import connections, transaction
+from django.db.models import Q, QuerySet
+
+from appenders.engine import dead_letters
+from appenders.frame_appender import map_distinct
+from appenders.operations.pruning import id_batches
+from appenders.registry import readers_of
+from sources.models import UserAction
+from sources.parsing.stored_urls import TRIMS, referrer_url
+from stats import sql
+from stats.sql.frames import read_frame
+
+_QUOTED_URL = re.compile(r"(?:\w+://|/)[^\s'\"]*")
+
+
+@dataclass
+class Trimmed:
+    rows: int = 0
+    dead_letters: int = 0
+
+
+def trim_urls(*, dry_run: bool = False, on_batch: Callable[[], object] = lambda: None) -> Trimmed:
+    """Each batch commits by itself, and a trimmed row is not written again."""
+    readers, trimmed = readers_of(UserAction), Trimmed()
+    history = readers[0].history
+    marks = [(f"{column}__contains", mark) for column in TRIMS for mark in "?#@"]
+    for batch in id_batches(history.filter(Q(*marks, _connector=Q.OR)), list(TRIMS)):
+        ids = _changes(batch)["id"]
+        if len(ids) and not dry_run:
+            _write(history.filter(sql.IsOneOf("pk", ids)))
+        trimmed.rows += len(ids)
+        on_batch()
+    for reader in readers:  # an error's text may quote the row
+        letters = dead_letters.with_dismissed(reader.saved_name)
+        for key, reason in letters.filter(reason__contains="/").values_list("pk", "reason"):
+            shorter = _QUOTED_URL.sub(lambda url: referrer_url(url[0]) or "", reason)
+            trimmed.dead_letters += shorter != reason
+            if shorter != reason and not dry_run:
+                letters.filter(pk=key).update(reason=shorter)
+    return trimmed
+
+
+def _changes(links: pl.DataFrame) -> pl.DataFrame:
+    trimmed = links
+    for column, trim in TRIMS.items():
+        trimmed = map_distinct(trimmed, [column], trim, **{column: pl.String})
+    differs = (trimmed[column].ne_missing(links[column]) for column in TRIMS)
+    return trimmed.filter(pl.any_horizontal(*differs)).select(*TRIMS, "id")
+
+
+def _write(rows: QuerySet) -> None:
+    """Locks the rows and reads them again, or it could bring back what `erase` has just removed."""
+    with transaction.atomic(rows.db), connections[rows.db].cursor() as cursor:
+        list(rows.select_for_update().values_list("pk"))
+        cursor.executemany(
+            f"UPDATE {UserAction._meta.db_table} SET url = %s, referrer = %s WHERE id = %s",
+            _changes(read_frame(rows, ["id", *TRIMS])).rows(),
+        )

@@ -1,0 +1,158 @@
+"""Takes rows out of the statistics by a recount without them, which leaves all else as it is."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from datetime import date, datetime
+
+import polars as pl
+from django.db import transaction
+from django.db.models import F, Model
+from django.utils import timezone
+from pyroaring import BitMap64
+
+from appenders import conf
+from appenders.base import BaseAppender
+from appenders.clock import Clock
+from appenders.engine import assumptions, dead_letters, fence, marks, older_rules
+from appenders.engine.paging import Batch, rows_with_keys
+from appenders.engine.tallying import Tallier
+from appenders.errors import Refusal
+from appenders.models import Checkpoint
+from appenders.recount.comparison import Comparison
+from appenders.recount.missing_rows import keep_their_figures, vanished_ids
+from appenders.recount.preparation import Preparation
+from appenders.recount.repair import repair
+from appenders.recount.replay import Replay
+from appenders.registry import readers_of
+from appenders.state_appender import StateAppender
+from stats import sql
+from stats.figures import VALUES
+from stats.queries.coverage import days_with_figures
+from stats.sql.frames import read_frame
+from stats.storage.days import ALL_DAYS, Days
+
+Span = tuple[datetime, datetime] | None
+
+
+@contextmanager
+def withdrawn(ids: Mapping[type[Model], BitMap64], span: Span) -> Iterator[list[str]]:
+    """A transaction inside which the rows are to be deleted. It gives notes for the operator."""
+    with ExitStack() as stack:
+        paused = [
+            (appender, rows, stack.enter_context(fence.Lease(appender.saved_name)))
+            for model, rows in ids.items()
+            for appender in readers_of(model)
+        ]
+        preparation = Preparation([lease for *_, lease in paused], stack)
+        withdrawals = [_Withdrawal(*each, span, preparation) for each in paused]
+        for withdrawal in withdrawals:
+            withdrawal.prepare()
+        # No idle limit here: the deletion may take long on another database's connection.
+        with transaction.atomic(sql.connection_of(Checkpoint).alias):
+            for withdrawal in withdrawals:
+                withdrawal.write()
+            yield [note for withdrawal in withdrawals for note in withdrawal.notes]
+
+
+class _Withdrawal:
+    """One appender's part."""
+
+    def __init__(
+        self,
+        appender: BaseAppender,
+        ids: BitMap64,
+        lease: fence.Lease,
+        span: Span,
+        preparation: Preparation,
+    ) -> None:
+        self._appender, self._ids, self._span = appender, ids, span
+        self._lease, self._checkpoint, self._preparation = lease, lease.checkpoint, preparation
+        self._marks = marks.unpack(marks.chunks(appender.saved_name))
+        self._repair: tuple[Replay, list[Comparison]] | None = None
+        self.notes: list[str] = []
+
+    def prepare(self) -> None:
+        appender, checkpoint, counted = self._appender, self._checkpoint, self._marks.counted
+        if not appender.has_marks and checkpoint.page_token is not None:
+            raise Refusal(f"{appender.name} has no marks, so it cannot take rows back.")
+        if checkpoint.horizon_day and self._ids & self._marks.deleted:
+            raise Refusal("Some of the rows were pruned, and their statistics must stay.")
+        if not self._ids & counted:
+            return
+        vanished = vanished_ids(appender, self._preparation.keep_alive)
+        gone, others = vanished & self._ids, vanished - self._ids
+        if gone and others:
+            raise self._cannot_tell(others, "those of the deleted rows that are to go")
+        older = older_rules.days(appender, checkpoint)
+        days = ALL_DAYS
+        if older or others or checkpoint.horizon_day:
+            touched = self._touched_days((self._ids & counted) - gone, has_gone=bool(gone))
+            days = Days(only=touched) if others else Days(skipped=older - touched)
+        if days != ALL_DAYS:
+            assumptions.check_time_zone(appender, checkpoint)
+        replay = Replay(appender, checkpoint, days, without=self._ids | others)
+        self._preparation.run(replay)
+        if others:
+            present = Replay(appender, checkpoint, days, without=others)
+            self._preparation.run(present)
+            if keep_their_figures(replay, present) & older:
+                raise self._cannot_tell(others, "what older rules counted")
+        self._repair = replay, self._preparation.compare(replay)[1]
+        if recounted := [day for day in older if day in replay.days]:
+            self.notes.append(
+                f"{appender.name} recounted {len(recounted)} day(s) of older rules under today's "
+                f"({older_rules.spelled(recounted)}), since the rows counted on them."
+            )
+
+    def write(self) -> None:
+        self._lease.renew(rows_counted=F("rows_counted") - len(self._ids & self._marks.counted))
+        with marks.editing(self._checkpoint.name, marks.series(self._ids)) as edited:
+            gone = edited.known & self._ids
+            dead_letters.remove(self._checkpoint.name, marks.series(gone & edited.dead))
+            edited.deleted |= gone
+        if self._repair:
+            repair(*self._repair, self._lease)
+
+    def _touched_days(self, present: BitMap64, *, has_gone: bool) -> frozenset[date]:
+        """The rows' own days, and those that they add to: a state also changes its successor's."""
+        appender, clock = self._appender, Clock(self._checkpoint)
+        staying = self._marks.counted - self._ids
+        tallier = Tallier(appender, clock, lambda ids: staying, may_blame_code=False)
+        key = appender.model._meta.pk.attname
+        own, added = self._days_of_gone_rows() if has_gone else set(), set[date]()
+        for part in marks.series(present).to_frame("id").iter_slices(conf.batch_size()):
+            rows = appender.history.filter(sql.IsOneOf("pk", part["id"]))
+            times = read_frame(rows, [key, *appender.time_fields]).with_columns(id=key)
+            own.update(clock.stamp(times, appender.time_fields)["business_date"].unique())
+            self._check_not_pruned(min(own, default=date.max))
+            for found in rows_with_keys(appender, part["id"]):
+                for additions in tallier.tally(Batch(found)).additions:
+                    moved = additions.totals.filter(pl.any_horizontal(pl.col(VALUES) != 0))
+                    added.update(moved["statistic_date"].unique())
+            self._preparation.keep_alive()
+        return frozenset(own | added)
+
+    def _days_of_gone_rows(self) -> set[date]:
+        """Any day of the span. Of a state it is not known which later ones it changed."""
+        first, last = date.min, date.max
+        if self._span:
+            zone = timezone.get_default_timezone()
+            first, last = (moment.astimezone(zone).date() for moment in self._span)
+        self._check_not_pruned(first)
+        days = Days(first, date.max if isinstance(self._appender, StateAppender) else last)
+        return {day for day in days_with_figures(self._appender.statistic_keys) if day in days}
+
+    def _check_not_pruned(self, first: date) -> None:
+        if (horizon := self._checkpoint.horizon_day) and first < horizon:
+            raise Refusal(
+                f"Some of the rows are older than {horizon}. History was pruned up to that day, "
+                "so the days before it cannot be recounted."
+            )
+
+    def _cannot_tell(self, others: BitMap64, what: str) -> Refusal:
+        name = self._appender.name
+        return Refusal(
+            f"{len(others)} other row(s) that {name} counted are no longer in history, and their "
+            f"figures cannot be told from {what}. Restore them, or count only what is there now "
+            f"with `appender rebuild {name} --from-scratch`."
+        )

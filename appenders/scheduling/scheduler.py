@@ -1,0 +1,82 @@
+"""The tick that Celery and `serve` both run."""
+
+import logging
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import Error, connections
+from django.utils import timezone
+
+from appenders import conf
+from appenders.base import BaseAppender
+from appenders.errors import OUTAGES, Fenced, Refusal, describe
+from appenders.models import Checkpoint, Heartbeat, State
+from appenders.operations import control, jobs
+from appenders.registry import all_appenders
+from appenders.signals import ticked
+from sources.terminal.printing import printable_record
+
+#: How long one appender's backlog may keep the others waiting.
+SLICE_SECONDS = 2
+logger = logging.getLogger(__name__)
+logger.addFilter(printable_record)  # a host project's handlers would print tracebacks raw
+
+
+def tick(keep_going: Callable[[], bool] = lambda: True) -> bool:
+    """Gives each started appender a turn. Returns whether one has a backlog left."""
+    if not conf.is_primary():
+        return False
+    has_backlog = False
+    try:
+        _beat()
+        started = Checkpoint.objects.filter(state=State.STARTED).in_bulk()
+        for appender in all_appenders():
+            checkpoint = started.get(appender.saved_name)
+            if checkpoint and not checkpoint.is_paused and keep_going():
+                has_backlog |= _give_turn(appender, checkpoint, keep_going)
+        jobs.start_background_work()
+    except OUTAGES as outage:
+        logger.warning("The database does not answer; trying again. %s", describe(outage))
+        _drop_connections()
+        return False
+    ticked.send_robust(sender=None)
+    return has_backlog
+
+
+def _give_turn(
+    appender: BaseAppender, checkpoint: Checkpoint, keep_going: Callable[[], bool]
+) -> bool:
+    deadline = time.monotonic() + SLICE_SECONDS
+    try:
+        control.take_turn(
+            appender, checkpoint, lambda: keep_going() and time.monotonic() < deadline
+        )
+    except Fenced:
+        logger.info("%s was changed meanwhile; its batch was rolled back", appender.name)
+    except Refusal as refusal:
+        cause = None if isinstance(refusal.__cause__, Refusal) else refusal.__cause__
+        logger.error("%s stopped: %s", appender.name, refusal, exc_info=cause)
+    except OUTAGES as outage:
+        logger.warning("%s will try again: %s", appender.name, describe(outage))
+        _drop_connections()
+        started = Checkpoint.objects.filter(name=checkpoint.name, state=State.STARTED)
+        started.update(last_error=describe(outage))
+        return False
+    if has_backlog := time.monotonic() > deadline:
+        _beat()
+    return has_backlog
+
+
+def _beat() -> None:
+    pulse = {"node": socket.gethostname(), "ticked_at": timezone.now()}
+    if not Heartbeat.objects.update(**pulse):
+        Heartbeat.objects.get_or_create(pk=1, defaults=pulse)
+
+
+def _drop_connections() -> None:
+    for connection in connections.all(initialized_only=True):
+        if not connection.in_atomic_block:
+            with suppress(Error):
+                connection.close()

@@ -1,0 +1,142 @@
+"""How soon a new row shows, how fast Celery works off a backlog, and how long failover takes."""
+
+import shutil
+import sys
+import time
+from bisect import bisect_left
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import islice
+
+from appenders.scheduling import lock
+from benchmarks import traffic
+from benchmarks.harness import ROOT, SQLITE, Bench, Figure, Site
+from tests.processes import Process, free_port, wait_until
+from tests.servers import Redis
+
+ROWS_A_SECOND = 1_000
+COMMITS_A_SECOND = 10
+SECONDS = 20
+LIMIT_SECONDS = 2
+FAILOVER_SECONDS = 15
+CELERY = ["-m", "celery", "-A", "config"]
+READERS = ("user_action", "item_action")
+
+
+def measure(bench: Bench) -> Iterator[Figure]:
+    with _site_with_backlog(bench) as site:
+        direct = site.manage("appender", "run").seconds
+        with _running(site, ["manage.py", "serve", "--port", str(free_port())]):
+            yield _slowest_row(site, "serve")
+    if not shutil.which("redis-server"):
+        print("Celery was not measured: redis-server is not installed.")
+        return
+    with Redis() as redis, _site_with_backlog(bench) as site:
+        site.env["REDIS_URL"], began = redis.url, time.perf_counter()
+        with _running(site, [*CELERY, "beat"]), _running(site, [*CELERY, "worker"]) as worker:
+            site.call(f"{__name__}.wait_until_counted")
+            rate, baseline = bench.rows / (time.perf_counter() - began), bench.rows / direct
+            yield Figure("a backlog through Celery", rate, "rows/s", "appender run", baseline)
+            yield _slowest_row(site, "Celery")
+            if bench.vendor != SQLITE:
+                yield _failover(site, redis, worker)
+
+
+@contextmanager
+def _site_with_backlog(bench: Bench) -> Iterator[Site]:
+    with bench.site() as site:
+        site.load("actions", bench.rows)
+        site.manage("appender", "start", "user_action")
+        yield site
+
+
+@contextmanager
+def _running(site: Site, command: list[str]) -> Iterator[Process]:
+    process = Process([sys.executable, *command], site.folder / "log", cwd=ROOT, env=site.env)
+    try:
+        yield process
+    finally:
+        process.kill()
+
+
+def _failover(site: Site, redis: Redis, primary: Process) -> Figure:
+    """From the moment that the primary freezes with the lock until another has counted a row."""
+    primary.freeze_when(lambda: redis.client().exists(lock.KEY))
+    began = time.perf_counter()
+    with _running(site, [*CELERY, "worker", "--hostname", "standby"]):
+        site.call(f"{__name__}.count_one_more_row")
+        seconds = time.perf_counter() - began
+    return _within("failover from a frozen primary", seconds, FAILOVER_SECONDS)
+
+
+def _within(name: str, seconds: float, limit: float) -> Figure:
+    return Figure(name, seconds, "s", "the limit", limit, target=1, lower_is_better=True)
+
+
+def _slowest_row(site: Site, scheduler: str) -> Figure:
+    site.manage("appender", "start", "--all")
+    seconds = float(site.call(f"{__name__}.longest_wait").output)
+    name = f"slowest row to show at {ROWS_A_SECOND:,}/s, {scheduler}"
+    return _within(name, seconds, LIMIT_SECONDS)
+
+
+def wait_until_counted(names: tuple[str, ...] = ("user_action",)) -> None:
+    newest = _newest_id()
+    wait_until(lambda: _counted_up_to(names) >= newest, seconds=3600)
+
+
+def count_one_more_row() -> None:
+    _insert([{"action_type": "PAGE_VIEW"}])
+    wait_until_counted(READERS)
+
+
+def longest_wait() -> float:
+    """From a row's commit until both its site-wide and its per-item figures can be read."""
+    rows = list(traffic.history("actions", ROWS_A_SECOND * SECONDS, 1, 2, datetime.now(UTC)))
+    count_one_more_row()  # so the scheduler is up and has no backlog
+    tokens, seen_at = [0], [0.0]
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(_write_steadily, iter(rows))
+        deadline = time.monotonic() + 10 * SECONDS
+        while not writer.done() or tokens[-1] < writer.result()[-1][0]:
+            if time.monotonic() > deadline:
+                raise TimeoutError("The scheduler does not catch up.")
+            time.sleep(0.02)
+            tokens.append(_counted_up_to(READERS))
+            seen_at.append(time.monotonic())
+    return max(seen_at[bisect_left(tokens, last)] - at for last, at in writer.result())
+
+
+def _write_steadily(rows: Iterator[traffic.Row]) -> list[tuple[int, float]]:
+    """The last id and the time of each commit."""
+    commits: list[tuple[int, float]] = []
+    began = time.monotonic()
+    while batch := list(islice(rows, ROWS_A_SECOND // COMMITS_A_SECOND)):
+        time.sleep(max(0, began + len(commits) / COMMITS_A_SECOND - time.monotonic()))
+        _insert(batch)
+        committed_at = time.monotonic()
+        commits.append((_newest_id(), committed_at))
+    if time.monotonic() - began > 1.1 * SECONDS:
+        raise RuntimeError(f"The writer could not keep up {ROWS_A_SECOND} rows a second.")
+    return commits
+
+
+def _insert(rows: list[traffic.Row]) -> None:
+    from sources.models import UserAction
+
+    UserAction.objects.bulk_create(UserAction(**row) for row in rows)
+
+
+def _newest_id() -> int:
+    from sources.models import UserAction
+
+    return UserAction.objects.values_list("pk", flat=True).latest("pk")
+
+
+def _counted_up_to(names: tuple[str, ...]) -> int:
+    """Page tokens are saved in the same transaction as the figures."""
+    from appenders.models import Checkpoint
+
+    return min(each.page_token or 0 for each in Checkpoint.objects.filter(name__in=names))

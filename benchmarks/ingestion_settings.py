@@ -1,4 +1,0 @@
-from config.settings import *  # noqa: F403
-
-ROOT_URLCONF = "benchmarks.ingestion_urls"
-DAYTALLY_COLLECT_RATE = 10**9  # one address sends everything; the limit is still counted

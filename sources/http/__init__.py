@@ -1,0 +1,1 @@
+"""Live traffic: the tracker's endpoint and the write API, with tokens and proxies."""

@@ -1,0 +1,93 @@
+"""The write API: a batch of rows of any kind, stored whole or not at all."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja import Body, Header, Router, Schema
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+from pydantic import Field
+
+from sources import catalog
+from sources.database import atomic
+from sources.http import receipts, tokens
+from sources.http.schemas import CatalogRow, RowSchema, row_schema
+from sources.models import HISTORY_KINDS, History, Receipt, Token
+from sources.rows import store, store_items
+from sources.signals import Rejection, rejections
+
+MAX_ROWS = 5000
+MAX_BODY_BYTES = 2_500_000
+KEYS_KEPT_FOR = timedelta(days=30)
+
+
+class WriteToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Token | None:
+        found = tokens.authenticate(token, Token.Scope.WRITE)
+        if not found and tokens.authenticate(token, Token.Scope.READ):
+            raise HttpError(403, "This token may only read. Make one with the write scope.")
+        if found and int(request.META.get("CONTENT_LENGTH") or 0) > MAX_BODY_BYTES:
+            raise HttpError(413, f"The body is over {MAX_BODY_BYTES:,} bytes. Send fewer rows.")
+        return found
+
+
+class Written(Schema):
+    added: int
+    repeated: bool = Field(description="The idempotency key was known, so nothing was added.")
+    warnings: list[Rejection] = Field(description="These rows are stored, and will not count.")
+
+
+router = Router(auth=WriteToken(), tags=["history"])
+
+
+def _is_repeat(request: HttpRequest, kind: str, key: str) -> bool:
+    body = request.body.decode("latin-1")
+    earlier = receipts.claim(f"{kind} {key}", body)
+    if earlier and earlier.body_digest != tokens.digest(body):
+        raise HttpError(409, "This Idempotency-Key was used with other rows.")
+    return earlier is not None
+
+
+def _warnings(model: type[History], rows: list[dict[str, Any]]) -> list[Rejection]:
+    """From the rows as sent, so that a retry, which stores nothing, is warned too."""
+    if column := catalog.ITEM_COLUMNS.get(model):
+        some_item = {column.name: catalog.FIRST_GENERATED_ID}
+        rows = [
+            row | some_item
+            if row[column.name] is None and (row["item_code"] or "").strip()
+            else row
+            for row in rows
+        ]
+    return rejections(model, rows)
+
+
+def _add_endpoint(kind: str, schema: type[RowSchema], save: Callable[..., list[Any]]) -> None:
+    @router.post(
+        f"/history/{kind}",
+        response=Written,
+        operation_id=f"write_{kind.replace('-', '_')}",
+        url_name=f"daytally_write_{kind}",
+        summary=f"Add {kind}",
+    )
+    def write(
+        request: HttpRequest,
+        rows: list[schema] = Body(..., max_length=MAX_ROWS),  # type: ignore[valid-type]  # noqa: B008
+        key: str = Header("", alias="Idempotency-Key", max_length=255),
+    ) -> Written:
+        given: list[dict[str, Any]] = [dict(row) for row in rows]
+        warnings = _warnings(HISTORY_KINDS[kind], given) if kind in HISTORY_KINDS else []
+        if key:
+            Receipt.objects.filter(created_at__lt=timezone.now() - KEYS_KEPT_FOR).delete()
+        with atomic():
+            if key and _is_repeat(request, kind, key):
+                return Written(added=0, repeated=True, warnings=warnings)
+            return Written(added=len(save(given)), repeated=False, warnings=warnings)
+
+
+for _kind, _model in HISTORY_KINDS.items():
+    _add_endpoint(_kind, row_schema(_model), partial(store, _model))
+_add_endpoint("items", CatalogRow, store_items)

@@ -1,0 +1,165 @@
+"""The tracker's script and its endpoint. Nothing in a body is believed about its sender."""
+
+import json
+import logging
+import re
+from functools import cache
+from importlib.resources import files
+from ipaddress import IPv6Network
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.middleware.gzip import GZipMiddleware
+from django.utils.decorators import decorator_from_middleware
+from django.views.decorators.cache import cache_control
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
+
+from sources import conf, visits
+from sources.http import crowds, rates, requests, sightings, stamps
+from sources.http.proxies import route_of
+from sources.models import Sighting, UserAction
+from sources.parsing.hosts import bare_host, is_own
+from sources.parsing.stored_urls import page_url, referrer_url
+from sources.rows import storable, store
+
+MAX_BODY_BYTES = 65_536
+MAX_ACTIONS = 50
+MAX_ACTION_TYPE = 64
+OPEN_TO_PAGES = {
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Allow-Headers": "Content-Type",
+    "Access-Control-Max-Age": "86400",
+}
+
+logger = logging.getLogger(__name__)
+
+
+class Refused(Exception):
+    def __init__(self, status: int, message: str, **headers: str) -> None:
+        self.response = JsonResponse(
+            {"detail": message}, status=status, headers=OPEN_TO_PAGES | headers
+        )
+
+
+class _UnpaddedGZip(GZipMiddleware):
+    max_random_bytes = 0  # the script holds no secret that padding would hide
+
+
+_gzipped: Any = decorator_from_middleware(_UnpaddedGZip)
+
+
+@cache
+def _script(page_parameters: tuple[str, ...]) -> str:
+    """Without comments and spacing, which every visitor would download."""
+    source = files("sources").joinpath("static/daytally/tracker.js").read_text("utf-8")
+    code = re.sub(r"(?m)^ *//.*", "", source)
+    code = re.sub(r"(?<=\w) (?=\w)|(\s+)", lambda space: "" if space[1] else " ", code)
+    code = re.sub(r"[;,](?=})", "", code)
+    return code.replace("names=[]", f"names={json.dumps(page_parameters)}")
+
+
+@login_not_required
+@require_safe
+@_gzipped
+@cache_control(public=True, max_age=3600)
+def tracker(request: HttpRequest) -> HttpResponse:
+    headers = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
+    script = _script(conf.page_parameters())
+    return HttpResponse(script, "text/javascript; charset=utf-8", headers=headers)
+
+
+@login_not_required
+@csrf_exempt
+def collect(request: HttpRequest) -> HttpResponse:
+    try:
+        if request.method != "OPTIONS":
+            _collect(request)
+    except Refused as refusal:
+        return refusal.response
+    except DatabaseError as error:
+        logger.warning("An action was not stored: %s", error)
+        return Refused(503, "The database is not available.").response
+    return HttpResponse(status=204, headers=OPEN_TO_PAGES)
+
+
+def _collect(request: HttpRequest) -> None:
+    if request.method != "POST":
+        raise Refused(405, "Send actions with POST.", Allow="POST, OPTIONS")
+    origin = request.META.get("HTTP_ORIGIN", "null")
+    if origin != "null":
+        _require_own(origin)
+    route = route_of(request)
+    visitor = requests.visitor(request, route)
+    actions = _actions(request)
+    _limit_rate(visitor["ip_address"] or "", len(actions))
+    rows = [_row(action) | visitor for action in actions]
+    viewed = {row["url"] for row in rows if row["action_type"].upper() == "PAGE_VIEW"}
+    for url in viewed:
+        requests.note_tracked(url)
+    if viewed:
+        crowds.note(route, visitor["user_agent"])
+    new = [
+        row
+        for row, sent in zip(rows, actions, strict=True)
+        if not ("stamp" in sent and stamps.is_recorded(row, route, sent))
+    ]
+    store(UserAction, new)
+
+
+def _require_own(url: str) -> None:
+    if is_own(host := bare_host(url)):
+        return
+    if host and host.isprintable():
+        sightings.note(Sighting.Kind.REFUSED_DOMAIN, host)
+    if not conf.domains():
+        raise Refused(403, "Set DAYTALLY_DOMAINS to the site's own domains, as in example.com.")
+    raise Refused(403, f"{host[:100]!r} is not one of DAYTALLY_DOMAINS.")
+
+
+def _limit_rate(address: str, actions: int) -> None:
+    # One IPv6 subscriber has a whole /64.
+    sender = IPv6Network((address, 64), strict=False) if ":" in address else address
+    if (limit := conf.collect_rate()) and rates.count(f"collect:{sender}", 60, actions) > limit:
+        raise Refused(429, f"Over {limit:,} actions a minute.", **{"Retry-After": "60"})
+
+
+def _actions(request: HttpRequest) -> list[dict[str, Any]]:
+    body = request.read(MAX_BODY_BYTES + 1)
+    if len(body) > MAX_BODY_BYTES:
+        raise Refused(413, f"The body is over {MAX_BODY_BYTES:,} bytes.")
+    try:
+        parsed = json.loads(body)
+    except (ValueError, RecursionError):
+        raise Refused(400, "The body is not JSON, or nests too deeply.") from None
+    actions = parsed if isinstance(parsed, list) else [parsed]
+    if len(actions) > MAX_ACTIONS:
+        raise Refused(413, f"The list has over {MAX_ACTIONS} actions.")
+    for action in actions:
+        if not isinstance(action, dict) or any(isinstance(v, dict | list) for v in action.values()):
+            raise Refused(400, "An action is an object of texts and numbers, with nothing nested.")
+    return actions
+
+
+def _row(action: dict[str, Any]) -> dict[str, Any]:
+    """A bad optional value is left out."""
+    action_type = requests.sent_text(action.get("action_type"), MAX_ACTION_TYPE)
+    if not action_type:
+        raise Refused(400, f"action_type needs 1 to {MAX_ACTION_TYPE} characters.")
+    url = requests.sent_url(storable(action.get("url")), page_url)
+    if not url or not url.startswith(("http://", "https://")):
+        raise Refused(400, "url needs the page's full address, as in https://example.com/.")
+    _require_own(url)
+    return {
+        "action_type": action_type,
+        "url": url,
+        "referrer": requests.sent_url(action.get("referrer"), referrer_url),
+        "user_id": visits.signed_user(action.get("user")),
+        **requests.sent_item(action),
+        **{
+            name: requests.sent_integer(action.get(name))
+            for name in ("action_time", "scroll_depth")
+        },
+    }

@@ -1,0 +1,20 @@
+"""Tells a write that is sent again from a new one."""
+
+from django.db import IntegrityError
+
+from sources.database import atomic
+from sources.http.tokens import digest
+from sources.models import Receipt
+
+
+def claim(key: str, body: str = "") -> Receipt | None:
+    """Returns the earlier receipt, if the key has one. Call it in the write's transaction.
+
+    Of two requests at once, the second waits here for the first to commit.
+    """
+    try:
+        with atomic():
+            Receipt.objects.create(key_digest=digest(key), body_digest=digest(body))
+    except IntegrityError:
+        return Receipt.objects.get(pk=digest(key))
+    return None

@@ -1,0 +1,84 @@
+"""What a request says about its visitor, and the note that a site's views are recorded live."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.core.cache import cache
+from django.http import HttpRequest
+from django.utils import timezone
+
+from sources.catalog import clean_type, generated_id
+from sources.http.proxies import Route
+from sources.models import TrackedDay
+from sources.parsing.hosts import bare_host
+from sources.parsing.stored_urls import page_url, referrer_url
+
+MAX_AGENT = 1024
+MAX_URL = 4096
+MAX_ITEM_CODE = 191
+
+
+def id_of(user: Any) -> int | None:
+    """History holds integers, so a key of another type, such as a UUID, becomes one."""
+    if not getattr(user, "is_authenticated", False):
+        return None
+    return user.pk if isinstance(user.pk, int) else generated_id("user", str(user.pk))
+
+
+def agent_of(request: HttpRequest) -> str:
+    """A request with no agent comes from a script. An empty agent would stand for a person."""
+    return str(request.META.get("HTTP_USER_AGENT", "")).strip()[:MAX_AGENT] or "-"
+
+
+def visitor(request: HttpRequest, route: Route) -> dict[str, Any]:
+    return {"ip_address": route.client and str(route.client), "user_agent": agent_of(request)}
+
+
+def action_of(request: HttpRequest, route: Route) -> dict[str, Any]:
+    """The columns of an action that happens in this very request."""
+    return visitor(request, route) | {
+        "user_id": id_of(getattr(request, "user", None)),
+        "url": sent_url(request.build_absolute_uri(), page_url),
+        "referrer": sent_url(request.META.get("HTTP_REFERER"), referrer_url),
+    }
+
+
+def sent_item(sent: Mapping[str, object]) -> dict[str, Any]:
+    return {
+        "item_type": clean_type(sent_text(sent.get("item_type"), MAX_ITEM_CODE)),
+        "item_id": sent_integer(sent.get("item_id")),
+        "item_code": sent_text(sent.get("item_code"), MAX_ITEM_CODE),
+    }
+
+
+def sent_text(value: object, limit: int) -> str | None:
+    text = str(value).strip() if type(value) in (str, int) else ""
+    return text if 0 < len(text) <= limit else None
+
+
+def sent_integer(value: object) -> int | None:
+    try:
+        number = round(value) if isinstance(value, float) else int(str(value))
+    except (ValueError, OverflowError):
+        return None
+    return number if abs(number) < 2**63 else None
+
+
+def sent_url(url: object, trim: Callable[[str], str | None]) -> str | None:
+    """A full URL that a visitor sent, read as browsers read it, trimmed and bounded."""
+    if not isinstance(url, str):
+        return None
+    try:
+        parts = urlsplit(url.strip().replace("\\", "/"))
+    except ValueError:
+        return None
+    trimmed = trim(parts.geturl()) if parts.scheme and parts.hostname else None
+    return trimmed and trimmed[:MAX_URL]
+
+
+def note_tracked(url: str) -> None:
+    host = bare_host(url)
+    day = timezone.localdate(timezone=timezone.get_default_timezone())
+    if host and cache.add(f"daytally:tracked:{day}:{generated_id(host)}", True, 60):
+        TrackedDay.objects.bulk_create([TrackedDay(host=host, day=day)], ignore_conflicts=True)

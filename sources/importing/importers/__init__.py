@@ -1,0 +1,1 @@
+"""One importer for each kind of file: from frames to history rows."""

@@ -1,0 +1,110 @@
+"""Files whose columns are those of a history table."""
+
+from abc import ABC
+from collections.abc import Iterator
+from functools import partial
+
+import polars as pl
+from django.db import models
+from pyroaring import BitMap64
+
+from sources import catalog
+from sources.importing.fingerprints import KnownRows
+from sources.importing.formats.numbers import as_money
+from sources.importing.formats.records.headers import match_headers
+from sources.importing.formats.table import Cell
+from sources.importing.holding import hold
+from sources.importing.importers.base import CheckedRows, Importer
+from sources.importing.importers.identities import Identities, OtherExports
+from sources.importing.insert import insert
+from sources.importing.options import header_key
+from sources.importing.problems import stop_for
+from sources.importing.storing import with_item_ids, with_trimmed_links
+from sources.models import HISTORY_KINDS, Import, own_fields
+from sources.models.history import REQUIRED_COLUMNS
+from sources.wrong_clocks import with_created_at_to_store
+
+SPECIAL_CELLS = {
+    "order_id": Cell.KEY,
+    "cart_id": Cell.KEY,
+    "currency": Cell.CODE,
+    "action_type": Cell.CODE,
+    "payment_status": Cell.CODE,
+    "action": Cell.CODE,
+    "status": Cell.CODE,
+    "item_type": Cell.CODE,
+    "term_ids": Cell.KEY,
+    "action_time": Cell.MEASURE,
+    "scroll_depth": Cell.MEASURE,
+}
+OTHER_SPELLINGS = {
+    "issue_date": ["timestamp", "datetime", "date"],
+    "item_code": ["product_code"],
+    "referrer": ["referer"],
+    "ip_address": ["ip"],
+}
+
+
+def _cell_of(field: models.Field) -> Cell:
+    if isinstance(field, models.DateTimeField):
+        return Cell.TIME
+    if isinstance(field, models.DecimalField):
+        return Cell.NUMBER
+    plain = Cell.INTEGER if isinstance(field, models.IntegerField) else Cell.TEXT
+    return SPECIAL_CELLS.get(field.name, plain)
+
+
+class RowImporter(Importer, ABC):
+    """Each line is one history row, known by its `hash`."""
+
+    def store_in(self, kind: str, columns: str = "") -> None:
+        self.history_kinds = (kind,)
+        self.model = HISTORY_KINDS[kind]
+        self._known = KnownRows(kind, columns)
+
+    def known_ids(self, rows: pl.DataFrame) -> pl.Series:
+        return self._known.ids_of(rows)
+
+    def add(self, rows: pl.DataFrame, record: Import | None) -> None:
+        known, kind = self.known_ids(rows), self.history_kinds[0]
+        new = rows.filter(known.is_null())
+        self.summary.known += rows.height - new.height
+        self.summary.count(kind, new.height)
+        if record:
+            new = with_item_ids(new, self.model, catalog.resolve)
+            ids = insert(self.model, with_created_at_to_store(with_trimmed_links(new)), record.pk)
+            self._known.remember(new, ids, record)
+            hold(record.pk, kind, ids | BitMap64(known.drop_nulls().to_list()))
+
+
+class HistoryImporter(RowImporter):
+    def prepare(self) -> None:
+        model = HISTORY_KINDS[self.kind]
+        # The source's own `id` is not stored, but it tells two rows apart.
+        cells = {field.name: _cell_of(field) for field in own_fields(model)} | {"id": Cell.TEXT}
+        required = list(REQUIRED_COLUMNS[model])
+        if item := catalog.ITEM_COLUMNS.get(model):
+            cells["item_code"] = Cell.KEY
+        spellings = {column: [column, *OTHER_SPELLINGS.get(column, [])] for column in cells}
+        table = self._table = self.open_table(partial(match_headers, spellings), cells)
+        if item and not item.item_type and "item_code" in table.columns:
+            required.append("item_type")
+        self.require(table, [problem for column in required for problem in table.lacks(column)])
+        stop_for(self.load(table, cells))
+        mapped = {column: header_key(header) for column, header in self.mapped(cells).items()}
+        self.reading["map"] = mapped or "none"
+        if not table.columns.keys() & {"issue_date", "created_at"}:
+            self.notes.append("The file has no issue_date, so its rows count today.")
+        self.store_in(self.kind, " ".join(sorted(table.columns)))
+        self._other_exports = OtherExports(self.kind, set(table.columns))
+
+    def batches(self) -> Iterator[CheckedRows]:
+        identities = Identities(self._table.columns)
+        for frame in self._table.frames():
+            batch = CheckedRows.sorted_out(frame)
+            rows = batch.rows.with_columns(as_money(pl.selectors.decimal().as_expr()))
+            batch.rows = rows.with_columns(identities.of(rows))
+            yield self.in_period(batch)
+
+    def known_ids(self, rows: pl.DataFrame) -> pl.Series:
+        return self._other_exports.ids_of(rows, super().known_ids(rows))

@@ -1,0 +1,162 @@
+"""Sales files, whose lines become orders, order items and catalog items."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, time, timedelta
+from math import ceil
+
+import polars as pl
+from django.utils import timezone
+
+from sources import catalog
+from sources.importing.formats.table import IS_GOOD
+from sources.importing.holding import hold
+from sources.importing.importers.base import CheckedRows, Importer
+from sources.importing.importers.sales import totals
+from sources.importing.importers.sales.merging.clashes import Clashes
+from sources.importing.importers.sales.merging.earlier import (
+    Earlier,
+    OrderHistory,
+    by_pile,
+    with_origin,
+)
+from sources.importing.importers.sales.merging.missing import missing_rows
+from sources.importing.importers.sales.merging.standing import ranked
+from sources.importing.importers.sales.merging.timeline import timeline
+from sources.importing.importers.sales.reading.deciding import Decision
+from sources.importing.importers.sales.reading.file import SalesFile
+from sources.importing.importers.sales.reading.meaning import Meaning
+from sources.importing.importers.sales.reading.orders import statements_of
+from sources.importing.importers.sales.statements import lines_of
+from sources.importing.insert import insert
+from sources.importing.naming import name_items
+from sources.importing.problems import stop_for
+from sources.models import Import, Order, OrderItem
+
+LINES_PER_PILE = 25_000
+REJECTED = -1
+
+
+class SalesImporter(Importer):
+    """An order's lines may be anywhere in the file, so they are dealt into piles by order."""
+
+    history_kinds = ("orders", "order-items")
+
+    def prepare(self) -> None:
+        file = self._file = SalesFile(self)
+        self._piles, self._lines = ceil(file.table.rows / LINES_PER_PILE), self.new_spool()
+        self._statements, self._clashes = self.new_spool(), Clashes(self.options)
+        self._named: dict[catalog.Key, bool] = {}  # the products so far, and whether each is done
+        hashes = self._deal()
+        files = {self.source.opening: self.reading["digest"]}
+        self._earlier = Earlier(hashes, self._piles, self.new_spool(), files)
+        piles = (lines.filter(IS_GOOD) for _, lines in self._grouped(totals_are_orders=False))
+        decision = Decision(file, self.options, piles)
+        meaning = decision.meaning
+        self.summary.columns = [(c, h, meaning.described(c)) for c, h, _ in self.summary.columns]
+        stop_for(decision.problems)
+        grouped = self._grouped(totals_are_orders=file.is_packed or not meaning.is_itemized)
+        incomplete = sum(self._state(pile, lines, meaning) for pile, lines in grouped)
+        stop_for(self._clashes.problems())
+        if incomplete:
+            self.notes.append(
+                f"Orders that go in without a rejected line: {incomplete:,}. Correct those lines, "
+                "and import them or the whole file."
+            )
+
+    def _deal(self) -> pl.Series:
+        """Returns the hashes of the order numbers."""
+        hashes = [pl.Series(dtype=pl.UInt64)]
+        # A mistyped year must not let a file outrank all later ones.
+        days = filter(None, [self.options.day("until"), timezone.localdate() + timedelta(days=1)])
+        zone = timezone.get_default_timezone()
+        limit = datetime.combine(min(days), time.max, zone).astimezone(UTC)
+        reach = datetime(1900, 1, 1, tzinfo=UTC)
+        for lines in self._file.lines():
+            times = pl.concat([lines["issue_date"], lines["updated_at"]])
+            reach = max([reach, *times.filter(times <= limit).top_k(1)])
+            hashes.append(lines["order_id"].unique().hash())
+            for pile, part in by_pile(lines, self._piles):
+                self._lines.add(part, pile)
+        self.reading["reach"] = f"{reach:%Y-%m-%d %H:%M:%S} {self._file.table.rows:012}"
+        self.reading["digest"] = f"{self.source.digest} {self.reading.get('sheet', '')}".strip()
+        return pl.concat(hashes)
+
+    def _grouped(self, *, totals_are_orders: bool) -> Iterator[tuple[int, pl.DataFrame]]:
+        for pile in range(self._piles):
+            self.source.progress("Checking", pile / self._piles)
+            if parts := list(self._lines.frames(pile)):
+                yield (
+                    pile,
+                    self._file.grouped(pl.concat(parts), totals_are_orders=totals_are_orders),
+                )
+
+    def _state(self, pile: int, lines: pl.DataFrame, meaning: Meaning) -> int:
+        """Sets a pile's statements aside, checked. Returns how many orders lost a line."""
+        statements, lines = statements_of(lines, meaning, self._file.layout)
+        rejected = CheckedRows.sorted_out(lines).rejected.unique("line").sort("line")
+        self._statements.add(rejected, REJECTED)
+        batch = self.in_period(CheckedRows(statements))
+        self.summary.passed_over += batch.passed_over
+        self._statements.add(new := self._file.completed(batch.rows), pile)
+        lines = lines.join(new, on="order_id", how="semi")
+        self._clashes.note("far", lines.filter("is_far", IS_GOOD)["order_id"])
+        if new.height and Order.objects.exists():
+            rows = self._earlier.rows(new["order_id"].unique(), also_stated=False)
+            self._beside_earlier(new, pile, rows)
+            if self.options.order_prefix:
+                numbered = new.join(lines.select("order_id", "number").unique(), on="order_id")
+                bare = self._earlier.rows(numbered["number"].unique())
+                self._clashes.note_unprefixed(numbered, bare.orders)
+        return lines.filter(~IS_GOOD)["order_id"].n_unique()
+
+    def _beside_earlier(
+        self, new: pl.DataFrame, pile: int, rows: OrderHistory
+    ) -> list[pl.DataFrame]:
+        """The new statements with their roles, and the earlier ones."""
+        earlier = self._earlier.statements(new["order_id"].unique(), pile, rows)
+        return [self._clashes.settled(with_origin(new, self.reading), earlier), earlier]
+
+    def batches(self) -> Iterator[CheckedRows]:
+        rejected = self._statements.frames(REJECTED)
+        yield from (CheckedRows(pl.DataFrame(), lines) for lines in rejected if lines.height)
+        for pile in range(self._piles):
+            self.source.progress("Importing", (pile + 1) / self._piles)
+            for statements in self._statements.frames(pile):
+                yield CheckedRows(statements.with_columns(pile=pile))
+
+    def add(self, rows: pl.DataFrame, record: Import | None) -> None:
+        if rows.is_empty():
+            return
+        stored = self._earlier.rows(rows["order_id"].unique())
+        new, earlier = self._beside_earlier(rows.drop("pile"), rows["pile"][0], stored)
+        stop_for(self._clashes.problems())  # another import may have come in since the check
+        statements = ranked(pl.concat([new, earlier]))
+        orders, items = timeline(statements)
+        missing = missing_rows(orders, items, stored)
+        totals.count_rows(self.summary, new, stored, missing)
+        totals.count_outdated(self.summary, statements)
+        totals.add_up_paid(self.summary, orders)
+        self._name_products(new, record)
+        if record:
+            self._earlier.save(new, record)
+            hold(record.pk, "orders", insert(Order, missing.orders, record.pk))
+            hold(record.pk, "order-items", insert(OrderItem, missing.items, record.pk))
+
+    def _name_products(self, statements: pl.DataFrame, record: Import | None) -> None:
+        """As most of their lines name them, since tills put remarks in that column too."""
+        names = (
+            lines_of(statements)
+            .group_by("product_id", "item_code", "name")
+            .len()
+            .sort(pl.col("name").is_not_null(), "len", "name")
+            .unique("product_id", keep="last")
+        )
+        products = {
+            ("product", item_id): (code, name or "")
+            for item_id, code, name, _ in names.iter_rows()
+            if not self._named.get(("product", item_id))
+        }
+        changed = name_items(products, self.kind, record)
+        self.summary.count("items", len(changed - self._named.keys()))
+        has_names = "name" in self._file.table.columns
+        self._named |= {key: bool(name) or not has_names for key, (_, name) in products.items()}

@@ -1,0 +1,184 @@
+"""What history and earlier imports say about the orders of a sales file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import polars as pl
+from django.db.models import Exists, OuterRef, Q
+
+from sources.importing.formats.numbers import as_money
+from sources.importing.formats.times import UTC_TIME
+from sources.importing.importers.sales.columns import STATUSES
+from sources.importing.importers.sales.statements import LINE, STATEMENT, WHOLE
+from sources.importing.stored_rows import stored_rows
+from sources.models import History, Import, Order, OrderItem, Statements
+from stats.streaming.spool import Spool
+
+ORDER_STATE = ["payment_status", "currency", "amount", "refunded_amount"]
+ITEM_STATE = ["payment_status", "product_id", "quantity", "refunded_quantity"]
+# Where a statement comes from. `reach` is the latest time in its file, and `size` the file's lines.
+# One that is read from history is not `is_stated`.
+ORIGIN: dict[str, Any] = {
+    "import_id": pl.Int64,
+    "file": pl.String,
+    "reach": UTC_TIME,
+    "size": pl.Int64,
+    "is_stated": pl.Boolean,
+}
+# The shop's own rows are true as far as they go, so a file only adds to them `since` the last one.
+RANKED = STATEMENT | ORIGIN | {"since": UTC_TIME}
+IN_HAND = 2**40  # the number of an import that has none yet
+
+
+def by_pile(frame: pl.DataFrame, piles: int) -> Iterator[tuple[int, pl.DataFrame]]:
+    """By ranges of a hash, so that one file's pile falls into few of another's."""
+    pile = pl.col("order_id").hash() // 2**32 * piles // 2**32
+    return ((number, part) for (number,), part in frame.group_by(pile))
+
+
+def unpacked(statements: Statements) -> pl.DataFrame:
+    frame = pl.read_ipc(bytes(statements.packed))
+    return frame.with_columns(import_id=pl.lit(statements.record_id, pl.Int64))
+
+
+def with_origin(statements: pl.DataFrame, reading: dict[str, str]) -> pl.DataFrame:
+    origin = pl.DataFrame([_origin(IN_HAND, reading, "", True)], ORIGIN, orient="row")
+    since = pl.lit(None, UTC_TIME)
+    return statements.cast(pl.Schema(STATEMENT)).join(origin, how="cross").with_columns(since=since)
+
+
+def _origin(number: int, reading: dict[str, str], file: str, is_stated: bool) -> tuple:
+    time, _, size = reading.get("reach", " 0").rpartition(" ")
+    reach = datetime.fromisoformat(time or "1900-01-01").replace(tzinfo=UTC)
+    return number, reading.get("digest", file), reach, int(size), is_stated
+
+
+@dataclass
+class OrderHistory:
+    """Some orders' rows in history. Those that follow from statements are `is_stated`."""
+
+    orders: pl.DataFrame
+    items: pl.DataFrame
+
+
+class Earlier:
+    """Serves one pass over the orders with these hashes."""
+
+    def __init__(self, hashes: pl.Series, piles: int, spool: Spool, files: dict[str, str]) -> None:
+        """`files` has a digest for each opening, which an import that noted none is known by."""
+        self._wanted, self._piles, self._spool, self._files = hashes.sort(), piles, spool, files
+        self._dealt: set[int] = set()
+
+    def save(self, statements: pl.DataFrame, record: Import) -> None:
+        packed = statements.select(*STATEMENT).write_ipc(None, compression="zstd").getvalue()
+        self._dealt.add(Statements.objects.create(record=record, packed=packed).pk)
+
+    def pass_over(self, record: Import) -> None:
+        self._dealt.update(record.statements.values_list("pk", flat=True))
+
+    def rows(self, order_ids: pl.Series, *, also_stated: bool = True) -> OrderHistory:
+        stating = list(Statements.objects.values_list("record", flat=True).distinct())
+        others = Q() if also_stated else ~Q(import_id__in=stating)
+        orders = _rows(Order, ORDER_STATE, order_ids, others)
+        numbers = orders["order_id"].unique()
+        items = _rows(OrderItem, ["order_item_id", *ITEM_STATE], numbers, others)
+        is_stated = pl.col("import_id").is_in(stating).fill_null(False)
+        return OrderHistory(*(rows.with_columns(is_stated=is_stated) for rows in (orders, items)))
+
+    def statements(self, order_ids: pl.Series, pile: int, rows: OrderHistory) -> pl.DataFrame:
+        self._deal()
+        origins = self._origins()
+        stored = [pl.DataFrame(schema=STATEMENT | {"import_id": pl.Int64})]
+        stored += (
+            frame.filter(pl.col("order_id").is_in(order_ids.implode()))
+            for frame in self._spool.frames(pile)
+        )
+        stated = pl.concat(stored).join(origins, on="import_id")
+        return pl.concat([stated, _read_from_history(rows, origins)], how="diagonal").select(
+            *RANKED
+        )
+
+    def _deal(self) -> None:
+        """Each stored batch is read once, also one that another import has written meanwhile."""
+        for pk in sorted(set(Statements.objects.values_list("pk", flat=True)) - self._dealt):
+            self._dealt.add(pk)
+            frame = unpacked(Statements.objects.get(pk=pk))
+            hashes = frame["order_id"].hash()
+            places = self._wanted.search_sorted(hashes).clip(upper_bound=len(self._wanted) - 1)
+            for pile, part in by_pile(frame.filter(self._wanted[places] == hashes), self._piles):
+                self._spool.add(part, pile)
+
+    def _origins(self) -> pl.DataFrame:
+        states = Exists(Statements.objects.filter(record=OuterRef("pk")))
+        imports = Import.objects.filter(kind="sales").annotate(states=states)
+        origins = [
+            _origin(number, reading, self._files.get(opening, opening), is_stated)
+            for number, reading, opening, is_stated in imports.values_list(
+                "pk", "reading", "opening", "states"
+            )
+        ]
+        return pl.DataFrame(origins, ORIGIN, orient="row")
+
+
+def _rows(model: type[History], state: list[str], order_ids: pl.Series, which: Q) -> pl.DataFrame:
+    columns = ["order_id", "issue_date", "import_id", *state]
+    rows = stored_rows(model._default_manager.filter(which), columns, "order_id", order_ids)
+    # Times are slow to read, and few rows lack an issue_date.
+    undated = rows.filter(pl.col("issue_date").is_null())["id"]
+    recorded = stored_rows(model._default_manager.all(), ["created_at"], "pk", undated)
+    rows = rows.join(recorded, on="id", how="left").with_columns(
+        pl.col({"payment_status", "currency"} & set(state)).str.strip_chars().str.to_uppercase(),
+        time=pl.coalesce("issue_date", "created_at"),
+    )
+    return rows.filter(pl.col("payment_status").is_in(STATUSES)).sort("time", "id")
+
+
+def _read_from_history(rows: OrderHistory, origins: pl.DataFrame) -> pl.DataFrame:
+    """The last state that came another way, or from a sales file that left no statements."""
+    amount, is_live = pl.col("amount"), pl.col("reach").is_null()
+    is_dead = (pl.col("payment_status") == "PAID") & (
+        amount.is_null() | pl.col("currency").is_null()
+    )
+    orders = (
+        rows.orders.filter(~pl.col("is_stated"), ~is_dead)
+        .group_by("order_id", is_refund=(amount < 0).fill_null(False), maintain_order=True)
+        .agg(pl.col("time").first(), pl.col(*ORDER_STATE, "import_id").last(), last=pl.max("time"))
+        .join(origins, on="import_id", how="left", maintain_order="left")
+    )
+    items = rows.items.filter(~pl.col("is_stated")).unique("order_item_id", keep="last")
+    is_cancelled = pl.col("payment_status") == "CANCELLED"
+    lines = (
+        items.filter(~is_cancelled | is_cancelled.all().over("order_id"))
+        .with_columns(is_refund=(pl.col("quantity") < 0).all().over("order_id"))
+        .join(orders.select("order_id", "is_refund", "amount"), on=["order_id", "is_refund"])
+        .with_columns(item_code=None, name=None, value=as_money(amount / pl.len().over("order_id")))
+        .with_columns(
+            pl.col("value")
+            + (amount - pl.col("value").sum().over("order_id"))
+            * pl.col("order_id").is_first_distinct().cast(pl.Int8)
+        )
+        .group_by("order_id", "is_refund")
+        .agg(lines=pl.struct(*LINE))
+    )
+    is_worthless = pl.col("is_refund") & (pl.col("payment_status") != "PAID")
+    return (
+        orders.join(lines, on=["order_id", "is_refund"], how="left")
+        .with_columns(
+            pl.col("refunded_amount").fill_null(0),
+            pl.col("import_id", "size").fill_null(0),
+            amount=pl.when(is_worthless).then(0).otherwise(amount.abs()),
+            tax=None,
+            total=None,
+            is_itemized=~is_live,
+            has_net_units=False,
+            role=pl.lit(WHOLE),
+            overrules=False,
+            reach=pl.coalesce("reach", "last"),
+            is_stated=False,
+            since=pl.when(is_live).then("last"),
+        )
+        .select(*RANKED)
+        .cast(pl.Schema(RANKED))
+    )

@@ -1,0 +1,71 @@
+"""Which of several statements about an order holds.
+
+An export says what an order is, not when it became so. The one that reaches the later date holds.
+Between two that reach equally far, it is the one in which the order has come further.
+"""
+
+import polars as pl
+
+from sources.importing.formats.numbers import MONEY
+from sources.importing.importers.sales.columns import STATUSES
+from sources.importing.importers.sales.statements import ADDITION, WHOLE, lines_of
+
+
+def ranked(statements: pl.DataFrame) -> pl.DataFrame:
+    """Those that still count, best first. A file that comes again replaces what it said before."""
+    number, is_refund = pl.col("import_id"), pl.col("is_refund")
+    if not statements["order_id"].is_duplicated().any():
+        return statements
+    overruled_by = pl.when("overrules").then(number).max().over("order_id")
+    reading = ["order_id", "file", "is_refund"]
+    was_added = (pl.col("role") == ADDITION).any().over(reading)
+    stage = pl.col("payment_status").replace_strict(STATUSES, range(len(STATUSES)), default=1)
+    return (
+        statements.filter(is_refund | (number >= overruled_by).fill_null(True))
+        .with_columns(role=pl.when(was_added).then(pl.lit(ADDITION)).otherwise("role"))
+        .filter(is_refund | (number == number.max().over(reading)))
+        .sort(
+            "reach",
+            pl.when(~is_refund).then(stage),
+            pl.when(~is_refund).then(pl.col("refunded_amount").fill_null(0)),
+            "size",
+            number,
+            descending=True,
+            maintain_order=True,
+        )
+    )
+
+
+def standing(statements: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Takes ranked statements. Returns one row for each order, and the orders' lines."""
+    statements = statements.filter(~pl.col("is_refund"))
+    role, said = pl.col("role"), pl.col("refunded_amount").is_not_null()
+    is_whole = role == WHOLE
+    in_use = (
+        (role == ADDITION)
+        | is_whole & (is_whole.cum_sum().over("order_id") == 1)
+        | ~is_whole.any().over("order_id")
+    )
+    lines = lines_of(
+        statements.filter(in_use).sort(
+            pl.col("lines").list.len(), descending=True, maintain_order=True
+        ),
+        "has_net_units",
+    ).unique("order_item_id", keep="first", maintain_order=True)
+    orders = statements.group_by("order_id", maintain_order=True).agg(
+        pl.exclude("lines", "time", "payment_status", "refunded_amount", "since").first(),
+        pl.col("time").min(),
+        pl.col("since").max(),
+        # A file that is silent on these leaves them as another has them.
+        pl.col("payment_status", "refunded_amount").first(ignore_nulls=True),
+        refunds_reach=pl.when(said).then("reach").first(ignore_nulls=True),
+        has_addition=(role == ADDITION).any(),
+        is_contested=pl.len() > 1,
+    )
+    summed = lines.group_by("order_id").agg(values=pl.col("value").sum().cast(MONEY))
+    is_joined = pl.col("is_itemized") & pl.col("is_contested") & pl.col("amount").is_not_null()
+    orders = orders.join(summed, on="order_id", how="left", maintain_order="left").with_columns(
+        pl.col("payment_status").fill_null("PAID"),
+        amount=pl.coalesce(pl.when(is_joined).then("values"), "amount"),
+    )
+    return orders, lines

@@ -1,0 +1,76 @@
+"""Recognizing a sales file by its headers. The layouts are described in `layouts.toml`."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from importlib.resources import files
+
+from sources.importing.formats.records.headers import match_headers
+from sources.importing.importers.sales.columns import CELLS
+from sources.importing.options import header_key
+
+PRODUCT_CELL = re.compile(r"lineitem[0-9]+")
+
+
+def status_key(status: str) -> str:
+    return header_key(status.lower().removeprefix("wc-"))
+
+
+def _is_among(key: str, choices: str) -> bool:
+    patterns = ("*".join(map(header_key, choice.split("*"))) for choice in choices.split("|"))
+    return any(fnmatchcase(key, pattern) for pattern in patterns)
+
+
+def _meaning(status: str, words: dict[str, str]) -> str | None:
+    return next((ours for ours in words if _is_among(status_key(status), words[ours])), None)
+
+
+@dataclass(frozen=True)
+class SalesLayout:
+    name: str
+    headers: dict[str, str]
+    signatures: list[str] = field(default_factory=list)
+    by_line: list[str] = field(default_factory=list)
+    ignored: str = ""
+    statuses: dict[str, str] = field(default_factory=dict)
+    line_statuses: dict[str, str] = field(default_factory=dict)
+    discounted: list[str] = field(default_factory=list)
+    tax_is_added_in: list[str] = field(default_factory=list)
+    lists_refunds: bool = False
+    dates: str = ""
+    currency: str = ""
+    advice: str = ""
+
+    def fits(self, keys: set[str]) -> bool:
+        return any({header_key(h) for h in names.split("|")} <= keys for names in self.signatures)
+
+    def match(self, headers: list[str], mapped: dict[str, str]) -> dict[str, str]:
+        spellings = {column: names.split("|") for column, names in self.headers.items()}
+        if self is PLAIN:
+            spellings |= {column: [column] for column in CELLS if column not in spellings}
+        numbered = {f"products {h}": h for h in headers if PRODUCT_CELL.fullmatch(header_key(h))}
+        return match_headers(spellings, headers, mapped) | numbered
+
+    def ignores(self, header: str) -> bool:
+        """A second spelling of a column that is in use says the same again."""
+        known = [self.ignored, *(() if self is PLAIN else self.headers.values())]
+        return bool(self.ignored) and _is_among(header_key(header), "|".join(known))
+
+    def status(self, theirs: str) -> str | None:
+        return _meaning(theirs, self.statuses) or _meaning(theirs, PLAIN.statuses)
+
+    def line_status(self, theirs: str) -> str | None:
+        if self.line_statuses:
+            return _meaning(theirs, self.line_statuses) or "PAID"
+        return self.status(theirs)
+
+
+_described = tomllib.loads(files(__package__).joinpath("layouts.toml").read_text("utf-8"))
+KNOWN = [SalesLayout(**description) for description in _described["layout"]]
+PLAIN = SalesLayout(**_described["plain"])
+
+
+def recognize(headers: list[str]) -> SalesLayout:
+    keys = set(map(header_key, headers))
+    return next((layout for layout in KNOWN if layout.fits(keys)), PLAIN)

@@ -1,0 +1,89 @@
+"""Making history what the other imports say of the orders that an undone sales file had."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+
+import polars as pl
+from django.db.models import F
+from pyroaring import BitMap64
+
+from sources.importing.holding import hold
+from sources.importing.importers.sales.merging.earlier import (
+    Earlier,
+    OrderHistory,
+    by_pile,
+    unpacked,
+)
+from sources.importing.importers.sales.merging.missing import missing_rows
+from sources.importing.importers.sales.merging.standing import ranked
+from sources.importing.importers.sales.merging.timeline import timeline
+from sources.importing.insert import insert
+from sources.importing.stored_rows import stored_rows
+from sources.models import HISTORY_KINDS, Import, Order
+from stats.streaming.spool import Spool
+
+KINDS = {"orders": "order_id", "order-items": "order_item_id"}
+ORDERS_PER_PILE = 5_000
+
+
+class SalesUndo:
+    def __init__(self, record: Import, held: dict[str, BitMap64], stack: ExitStack) -> None:
+        self._record = record
+        self.going = {kind: BitMap64(held.get(kind, ())) for kind in KINDS}
+        self.heirs: dict[str, dict[int, BitMap64]] = {kind: defaultdict(BitMap64) for kind in KINDS}
+        ids = [unpacked(batch).select("order_id") for batch in record.statements.iterator(1)]
+        ids = ids or [
+            stored_rows(Order.objects.all(), ["order_id"], "pk", self.going["orders"]).drop("id")
+        ]
+        orders = pl.concat(ids).unique()
+        piles = orders.height // ORDERS_PER_PILE + 1
+        self._piles = [(pile, part["order_id"]) for pile, part in by_pile(orders, piles)]
+        spool = stack.enter_context(closing(Spool()))
+        self._earlier = Earlier(orders["order_id"].hash(), piles, spool, {})
+        self._earlier.pass_over(record)
+        for pile, order_ids in self._piles:
+            self._sort_out(pile, order_ids)
+
+    def _sort_out(self, pile: int, order_ids: pl.Series) -> None:
+        """A row that would only be written again stays, so its figures never lapse."""
+        rows, is_own = (
+            self._earlier.rows(order_ids),
+            pl.col("import_id").eq_missing(self._record.pk),
+        )
+        others = OrderHistory(rows.orders.filter(~is_own), rows.items.filter(~is_own))
+        statements = self._earlier.statements(order_ids, pile, others)
+        # Where only refunds are left, their rows still carry the order's amount.
+        sold = statements.filter(~pl.col("is_refund"))["order_id"]
+        may_go = is_own | pl.col("is_stated") & ~pl.col("order_id").is_in(sold.implode())
+        staying = OrderHistory(rows.orders.filter(~may_go), rows.items.filter(~may_go))
+        needed = missing_rows(*timeline(ranked(statements)), staying)
+        for kind, stored, wanted in _by_kind(rows, needed):
+            same = [name for name in wanted.columns if name != "import_id"]
+            candidates = stored.filter(may_go).with_columns(issue_date="time")
+            kept = candidates.join(wanted, on=same, nulls_equal=True, suffix="_heir")
+            kept = kept.sort("id").unique([KINDS[kind], "time"], keep="last")
+            self.going[kind] |= BitMap64(candidates["id"].to_list())
+            self.going[kind] -= BitMap64(kept["id"].to_list())
+            for (heir,), part in kept.filter(is_own).group_by("import_id_heir"):
+                self.heirs[kind][heir] |= BitMap64(part["id"].to_list())
+
+    def restore(self) -> None:
+        """Call it once the rows are deleted."""
+        for kind, heirs in self.heirs.items():
+            for heir, ids in heirs.items():
+                hold(heir, kind, ids)
+        for pile, order_ids in self._piles:
+            rows = self._earlier.rows(order_ids)
+            statements = ranked(self._earlier.statements(order_ids, pile, rows))
+            needed = missing_rows(*timeline(statements), rows)
+            for kind, _, wanted in _by_kind(rows, needed):
+                for (heir,), part in wanted.group_by("import_id"):
+                    hold(heir, kind, insert(HISTORY_KINDS[kind], part, heir))
+                    Import.objects.filter(pk=heir).update(rows=F("rows") + part.height)
+
+
+def _by_kind(
+    stored: OrderHistory, wanted: OrderHistory
+) -> Iterator[tuple[str, pl.DataFrame, pl.DataFrame]]:
+    return zip(KINDS, (stored.orders, stored.items), (wanted.orders, wanted.items), strict=True)

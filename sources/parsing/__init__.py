@@ -1,0 +1,1 @@
+"""IP addresses, hosts and URLs. Nothing else parses them."""

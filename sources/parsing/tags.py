@@ -1,0 +1,63 @@
+"""The campaign tags and the click id in a URL's query."""
+
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote_plus, urlencode
+
+from sources.parsing.stored_urls import AD_CLICK_IDS, CLICK_IDS, parameter_name
+
+#: Each tag's spellings. The first that a query has wins.
+_SPELLINGS = {
+    "utm_source": ("utm_source", "mtm_source", "pk_source"),
+    "utm_medium": ("utm_medium", "mtm_medium", "pk_medium"),
+    "utm_campaign": ("utm_campaign", "mtm_campaign", "mtm_cpn", "pk_campaign", "pk_cpn"),
+}
+# Not every pk_* is a tag: pk_vid, for one, carries a visitor from one own domain to the next.
+_PK_TAGS = {
+    f"pk_{name}"
+    for name in (
+        *("source", "medium", "campaign", "cpn", "keyword", "kwd"),
+        *("term", "content", "cid", "group", "placement"),
+    )
+}
+
+
+class Tags(NamedTuple):
+    #: The name of the first ad click id, else of Facebook's.
+    click_id: str | None = None
+    is_tagged: bool = False
+    utm_source: str | None = None
+    utm_medium: str | None = None
+    utm_campaign: str | None = None
+
+
+@lru_cache(10_000)
+def parse_tags(query: str) -> Tags:
+    click_id = None
+    tags: dict[str, str] = {}
+    for parameter in query.split("&"):
+        name, _, value = parameter.partition("=")
+        name = parameter_name(name)
+        if name in CLICK_IDS:
+            if click_id not in AD_CLICK_IDS and unquote_plus(value).strip():
+                click_id = name
+        elif _is_tag(name) and (value := unquote_plus(value).strip().lower()):
+            tags.setdefault(name, value)
+    if not tags:
+        return Tags(click_id)
+    values = (next(filter(None, map(tags.get, names)), None) for names in _SPELLINGS.values())
+    return Tags(click_id, True, *values)
+
+
+def anonymous_query(tags: Tags) -> str:
+    """A query that counts the same, and holds nothing else."""
+    query = {name: value for name in _SPELLINGS if (value := getattr(tags, name))}
+    if tags.is_tagged and not query:
+        query["utm_content"] = "erased"
+    if tags.click_id:
+        query[tags.click_id] = "erased"
+    return urlencode(query)
+
+
+def _is_tag(name: str) -> bool:
+    return name.startswith(("utm_", "mtm_")) or name in _PK_TAGS

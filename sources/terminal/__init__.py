@@ -1,0 +1,1 @@
+"""What the management commands of all apps print."""

@@ -1,0 +1,1 @@
+"""Works through more frames than memory holds."""

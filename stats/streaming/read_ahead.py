@@ -1,0 +1,24 @@
+"""Makes a generator's next item in another thread, while the one before it is used."""
+
+from collections import deque
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar, cast
+
+from django.db import connections
+
+Item = TypeVar("Item")
+
+
+def read_ahead(items: Generator[Item, None, None]) -> Generator[Item, None, None]:
+    """No item may be None. The thread has database connections of its own."""
+    with ThreadPoolExecutor(1, "daytally-ahead") as thread:
+        try:
+            coming = deque([thread.submit(next, items, None)])
+            while coming[0].result() is not None:
+                coming.append(thread.submit(next, items, None))
+                # Under no name, so that the user can let go of it.
+                yield cast(Item, coming.popleft().result())
+        finally:
+            thread.submit(items.close)
+            thread.submit(connections.close_all)
