@@ -5,6 +5,6 @@ from django.views.generic import RedirectView
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("", include("dashboard.urls")),
-    path("admin/", include("dashboard.front_page")),
+    path("admin/", include("dashboard.pages.front_page")),
     path("admin/", admin.site.urls),
 ]

@@ -14,7 +14,7 @@ from sources.admin_site import admin_site
 @admin.register(Statistics, site=admin_site())
 class StatisticsAdmin(admin.ModelAdmin):
     def get_urls(self) -> list[URLPattern]:
-        from dashboard.views import admin_urls  # commands need none of its imports
+        from dashboard.pages.views import admin_urls  # commands need none of its imports
 
         return admin_urls(self.admin_site)
 

@@ -10,6 +10,6 @@ class DashboardConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from dashboard.groups import create_groups
+        from dashboard.management.groups import create_groups
 
         post_migrate.connect(create_groups, sender=self)

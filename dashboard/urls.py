@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from dashboard.api import api
+from dashboard.api.endpoints import api
 
 urlpatterns = [
     path("api/", api.urls),

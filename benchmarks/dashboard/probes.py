@@ -14,8 +14,8 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks.traffic import ITEMS, LAST_MOMENT
-from dashboard.links import page_url
-from dashboard.metrics import VISITORS
+from dashboard.figures.metrics import VISITORS
+from dashboard.widgets.links import page_url
 from sources.models import Item, UserAction
 from stats.declarations import Scope
 from stats.queries.periods import DAY, Period

@@ -10,9 +10,9 @@ from dashboard.pages.layout import Layout
 from dashboard.pages.overview import overview
 from dashboard.pages.sales import sales
 from dashboard.pages.traffic import acquisition, audience, content
-from dashboard.question import Question
+from dashboard.widgets.page_query import PageQuery
 
-PAGES: dict[str, Callable[[Question], Layout]] = {
+PAGES: dict[str, Callable[[PageQuery], Layout]] = {
     page.__name__: page
     for page in (overview, acquisition, audience, content, sales, explorer, item)
 }

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
-from dashboard import metrics
-from dashboard.inventory import BadQuestion
-from dashboard.labels import type_label
-from dashboard.metrics import Metric
+from dashboard.figures import metrics
+from dashboard.figures.declared import BadParameter
+from dashboard.figures.labels import type_label
+from dashboard.figures.metrics import Metric
 from dashboard.pages.item import describe
 from dashboard.pages.layout import SHARE, Layout, columns_of, item_ranking, type_ranking
-from dashboard.question import Question
+from dashboard.widgets.page_query import PageQuery
 from stats.declarations import Scope, Statistic
 from stats.increments import UNIQUE_VISITOR
 from stats.queries.rankings import currencies
@@ -20,13 +20,13 @@ from stats.queries.series import Sum
 _CURRENCY_CARDS = 12
 
 
-def explorer(question: Question) -> Layout:
-    inventory, record_type = question.inventory, question.asked["type"]
-    statistic = inventory.statistic(question.asked["statistic"] or "page_view")
-    name, scopes = statistic.name, inventory.scopes(statistic.name)
-    if question.item and (Scope.ITEM, name) not in inventory.owners:
-        raise BadQuestion(_("The statistic “%(name)s” is not kept per item.") % {"name": name})
-    subject = question.item or scopes[0]
+def explorer(query: PageQuery) -> Layout:
+    declared, record_type = query.declared, query.asked["type"]
+    statistic = declared.statistic(query.asked["statistic"] or "page_view")
+    name, scopes = statistic.name, declared.scopes(statistic.name)
+    if query.item and (Scope.ITEM, name) not in declared.owners:
+        raise BadParameter(_("The statistic “%(name)s” is not kept per item.") % {"name": name})
+    subject = query.item or scopes[0]
     columns = columns_of(statistic)
     adds_up = statistic.unit != "money" and name != UNIQUE_VISITOR
     types = type_ranking(
@@ -38,12 +38,12 @@ def explorer(question: Question) -> Layout:
         is_costly=True,
     )
     tables = [types]
-    if Scope.ITEM in scopes and not question.item and not record_type:
+    if Scope.ITEM in scopes and not query.item and not record_type:
         tables.append(item_ranking(name, _("By item"), _("Item"), columns))
-    details = [describe(question.item, inventory)[0]] if question.item else []
+    details = [describe(query.item, declared)[0]] if query.item else []
     details += [type_label(name, record_type)] if record_type else []
     return Layout(
-        _cards(statistic, subject, question),
+        _cards(statistic, subject, query),
         [replace(table, has_bars=statistic.unit != "money") for table in tables],
         subject,
         statistic.label,
@@ -51,12 +51,12 @@ def explorer(question: Question) -> Layout:
     )
 
 
-def _cards(statistic: Statistic, subject: Subject, question: Question) -> list[Metric]:
-    name, record_type = statistic.name, question.asked["type"]
+def _cards(statistic: Statistic, subject: Subject, query: PageQuery) -> list[Metric]:
+    name, record_type = statistic.name, query.asked["type"]
     if name == UNIQUE_VISITOR:
         return [metrics.USERS] if record_type == "USER" else [metrics.VISITORS, metrics.USERS]
     if statistic.unit == "money":
-        found = currencies(subject, [name], question.selection.periods)
+        found = currencies(subject, [name], query.selection.periods)
         if shown := [record_type] if record_type else found[:_CURRENCY_CARDS]:
             return [_amount(statistic, currency) for currency in shown]
     formula = _("The sum of %(name)s over the range.") % {"name": f"“{statistic.label}”"}

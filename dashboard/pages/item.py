@@ -5,14 +5,13 @@ from dataclasses import replace
 import polars as pl
 from django.utils.translation import gettext as _
 
-from dashboard import metrics
-from dashboard.inventory import BadQuestion, Inventory, UnknownItem
-from dashboard.item_names import named
-from dashboard.labels import item_type_label
+from dashboard.figures import metrics
+from dashboard.figures.declared import BadParameter, DeclaredStatistics, UnknownItem
+from dashboard.figures.labels import item_type_label, named
 from dashboard.pages.layout import Layout, columns_of, type_ranking
 from dashboard.pages.sales import stars
 from dashboard.pages.traffic import ACTION_COLUMNS
-from dashboard.question import Question
+from dashboard.widgets.page_query import PageQuery
 from sources.models import Item
 from stats.declarations import Scope
 from stats.queries.reading import ItemKey
@@ -24,9 +23,9 @@ _CARDS = {
 _ON_CARDS = {each.statistic for cards in _CARDS.values() for card in cards for each in card.sums}
 
 
-def item(question: Question) -> Layout:
-    if not (key := question.item):
-        raise BadQuestion(_("Name an item with item_type and item_id, or choose one in Content."))
+def item(query: PageQuery) -> Layout:
+    if not (key := query.item):
+        raise BadParameter(_("Name an item with item_type and item_id, or choose one in Content."))
     tables = [
         type_ranking("traffic", _("Channels"), _("Channel"), subject=key),
         type_ranking("action_count", _("Actions"), _("Action"), ACTION_COLUMNS, subject=key),
@@ -35,10 +34,10 @@ def item(question: Question) -> Layout:
     shown = {"rating", *_ON_CARDS, *(table.key for table in tables)}
     tables += [
         type_ranking(name, statistic.label, _("Record type"), columns_of(statistic), subject=key)
-        for name, statistic in question.inventory.statistics.items()
-        if name not in shown and (Scope.ITEM, name) in question.inventory.coverage
+        for name, statistic in query.declared.statistics.items()
+        if name not in shown and (Scope.ITEM, name) in query.declared.coverage
     ]
-    name, details = describe(key, question.inventory)
+    name, details = describe(key, query.declared)
     return Layout(
         _CARDS.get(key.item_type, [*metrics.CONTENT, metrics.RATING]),
         [replace(table, hides_when_empty=True, is_costly=True) for table in tables],
@@ -48,9 +47,9 @@ def item(question: Question) -> Layout:
     )
 
 
-def describe(key: ItemKey, inventory: Inventory) -> tuple[str, str]:
+def describe(key: ItemKey, declared: DeclaredStatistics) -> tuple[str, str]:
     """The item's name, and a line with its type, id and code."""
-    if not (Item.objects.filter(**key._asdict()).exists() or inventory.has_figures(key)):
+    if not (Item.objects.filter(**key._asdict()).exists() or declared.has_figures(key)):
         raise UnknownItem(
             _("There is no item “%(item_type)s %(item_id)s” in the catalog or in the figures.")
             % key._asdict()

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.metrics import Metric
-from dashboard.tables import Column, Table
+from dashboard.figures.metrics import Metric
+from dashboard.widgets.tables import Column, Table
 from stats.declarations import Scope, Statistic
 from stats.queries.coverage import Key
 from stats.queries.periods import Period
@@ -32,8 +32,7 @@ class Layout:
 
     @property
     def sources(self) -> set[Key]:
-        scope = scope_of(self.subject)
-        charted = {(scope, each.statistic) for metric in self.metrics for each in metric.sums}
+        charted = {key for metric in self.metrics for key in metric.sources(self.subject)}
         return charted.union(*(table.sources for table in self.tables))
 
 

@@ -1,13 +1,13 @@
-from dashboard import metrics
+from dashboard.figures import metrics
 from dashboard.pages.layout import Layout
 from dashboard.pages.sales import UNITS_SOLD, money_cards
 from dashboard.pages.traffic import CHANNELS, DEVICES, PAGE_PATHS, SOURCES
-from dashboard.question import Question
+from dashboard.widgets.page_query import PageQuery
 
 
-def overview(question: Question) -> Layout:
-    has_sales = UNITS_SOLD.sources[0] in question.inventory.coverage
+def overview(query: PageQuery) -> Layout:
+    has_sales = UNITS_SOLD.sources[0] in query.declared.coverage
     return Layout(
-        [*metrics.HEADLINE, *money_cards(question)],
+        [*metrics.HEADLINE, *money_cards(query)],
         [PAGE_PATHS, SOURCES, UNITS_SOLD if has_sales else CHANNELS, DEVICES],
     )

@@ -7,22 +7,20 @@ from itertools import pairwise
 import polars as pl
 from django.utils.translation import gettext_lazy as _
 
-from dashboard import metrics
-from dashboard.metrics import Metric
+from dashboard.figures import metrics
+from dashboard.figures.metric_series import measure, ratio
+from dashboard.figures.metrics import Metric
 from dashboard.pages.layout import SHARE, Layout, item_ranking, type_ranking
-from dashboard.question import Question
-from dashboard.readings import measure, ratio
-from dashboard.selection import Selection
-from dashboard.tables import Column, Table
+from dashboard.widgets.page_query import PageQuery
+from dashboard.widgets.tables import Column, Table
 from stats.declarations import Scope
 from stats.figures import MONEY
 from stats.increments import UNIQUE_VISITOR
 from stats.queries.periods import Period
-from stats.queries.rankings import ITEM_KEY, by_currency, by_item, currencies, rated_items
+from stats.queries.rankings import ITEM_KEY, by_currency, by_item, rated_items
 from stats.queries.reading import Subject
 from stats.queries.series import Sum
 
-_MONEY = ("order_sales", "order_revenue")
 _CURRENCIES_WITH_CARDS = 6
 _SOLD = Column("value", _("Units sold"))
 _RATINGS = Column("value", _("Ratings"))
@@ -36,25 +34,20 @@ _FUNNEL_STEPS = {
 UNITS_SOLD = item_ranking("sold_quantity", _("Top products"), _("Product"), [_SOLD])
 
 
-def sales(question: Question) -> Layout:
+def sales(query: PageQuery) -> Layout:
     cards = [metrics.ORDERS, metrics.PAID_ORDERS, metrics.CONVERSION, metrics.RATING]
     return Layout(
-        [*money_cards(question), *cards],
-        [_funnel(question), _REVENUE, _PRODUCTS, _RATED_ITEMS, stars(Scope.SITE)],
+        [*money_cards(query), *cards],
+        [_funnel(query), _REVENUE, _PRODUCTS, _RATED_ITEMS, stars(Scope.SITE)],
     )
 
 
-def money_cards(question: Question) -> list[Metric]:
+def money_cards(query: PageQuery) -> list[Metric]:
     """For the range's main currencies, and for the one that is charted."""
-    found = currencies_in(question.selection)
-    kind, _, charted = question.asked["metric"].partition(":")
+    found = metrics.currencies_in(query.selection.periods)
+    kind, _, charted = query.asked["metric"].partition(":")
     wanted = [charted] if kind in ("revenue", "order_value") and charted else []
     return metrics.money_metrics(dict.fromkeys(found[:_CURRENCIES_WITH_CARDS] + wanted))
-
-
-def currencies_in(selection: Selection) -> list[str]:
-    """The range's currencies, then those that have fallen to zero."""
-    return currencies(Scope.SITE, _MONEY, selection.periods)
 
 
 def stars(subject: Subject) -> Table:
@@ -63,10 +56,10 @@ def stars(subject: Subject) -> Table:
     return replace(table, load=lambda days: table.load(days.since_earliest()))
 
 
-def _funnel(question: Question) -> Table:
-    inventory = question.inventory
+def _funnel(query: PageQuery) -> Table:
+    declared = query.declared
     sources = [(Scope.SITE, step) for step in _FUNNEL_STEPS]
-    tracked = [step for scope, step in sources if (scope, step) in inventory.coverage]
+    tracked = [step for scope, step in sources if (scope, step) in declared.coverage]
     counts = [Metric(step, "", "", Sum(step)) for step in tracked]
     rates = [
         Metric(
@@ -76,8 +69,8 @@ def _funnel(question: Question) -> Table:
     ]
 
     def load(period: Period) -> pl.DataFrame:
-        readings = measure(Scope.SITE, [*counts, *rates], period, inventory)
-        found = {(each.metric.key, bool(each.bottom)): each.over(period) for each in readings}
+        measured = measure(Scope.SITE, [*counts, *rates], period, declared)
+        found = {(each.metric.key, bool(each.bottom)): each.over(period) for each in measured}
         rows = []
         for step in _FUNNEL_STEPS:
             value, kept = found.get((step, False)), found.get((step, True))
@@ -103,8 +96,8 @@ def _funnel(question: Question) -> Table:
 
 
 def _revenue(period: Period) -> pl.DataFrame:
-    both = by_currency(_MONEY, period)
-    sold, revenue = (both.filter(statistic_name=name) for name in _MONEY)
+    both = by_currency(metrics.MONEY_STATISTICS, period)
+    sold, revenue = (both.filter(statistic_name=name) for name in metrics.MONEY_STATISTICS)
     averages = map(ratio, sold["decimal_value"], sold["value"])
     average = pl.Series([a and round(a, 4) for a in averages], dtype=MONEY)
     return (

@@ -2,12 +2,12 @@
 
 from django.utils.translation import gettext_lazy as _
 
-from dashboard import metrics
-from dashboard.labels import type_label
-from dashboard.metrics import Metric
+from dashboard.figures import metrics
+from dashboard.figures.labels import type_label
+from dashboard.figures.metrics import Metric
 from dashboard.pages.layout import SHARE, Layout, item_ranking, type_ranking
-from dashboard.question import Question
-from dashboard.tables import Column
+from dashboard.widgets.page_query import PageQuery
+from dashboard.widgets.tables import Column
 from stats.queries.series import Sum
 
 _ARRIVALS = [Column("value", _("Arrivals")), SHARE]
@@ -21,7 +21,7 @@ DEVICES = type_ranking("device_type", _("Devices"), _("Device"), without="BOT")
 PAGE_PATHS = type_ranking("page_path", _("Pages"), _("Page"), is_costly=True)
 
 
-def acquisition(question: Question) -> Layout:
+def acquisition(query: PageQuery) -> Layout:
     channels = [
         Metric(
             channel.lower(),
@@ -42,7 +42,7 @@ def acquisition(question: Question) -> Layout:
     )
 
 
-def audience(question: Question) -> Layout:
+def audience(query: PageQuery) -> Layout:
     return Layout(
         [metrics.VISITORS, metrics.USERS, metrics.PAGE_VIEWS, metrics.BOT_VIEWS],
         [
@@ -56,7 +56,7 @@ def audience(question: Question) -> Layout:
     )
 
 
-def content(question: Question) -> Layout:
+def content(query: PageQuery) -> Layout:
     return Layout(
         metrics.CONTENT,
         [

@@ -3,7 +3,7 @@ import time_machine
 from django.contrib.auth.models import Group, User
 from django.utils import translation
 
-from dashboard.groups import create_groups
+from dashboard.management.groups import create_groups
 from sources.http import tokens
 from tests.dashboard.known import NOW, PAGES, count_known_history
 

@@ -15,9 +15,9 @@ def chart(response, line="now"):
 
 
 def rows(response, key=None):
-    sheets = response.context["sheets"] if key else [response.context["sheet"]]
-    (sheet,) = (sheet for sheet in sheets if key in (None, sheet.table.key))
-    return [(row.label, *(text for _, text in row.cells)) for row in sheet.rows]
+    shown_tables = response.context["shown_tables"] if key else [response.context["shown"]]
+    (shown,) = (shown for shown in shown_tables if key in (None, shown.table.key))
+    return [(row.label, *(text for _, text in row.cells)) for row in shown.rows]
 
 
 def cells(response):

@@ -5,10 +5,10 @@ import polars as pl
 from django.core.management import CommandError, CommandParser
 
 from appenders.management.base import day
-from dashboard.exports import write_csv
-from dashboard.inventory import BadQuestion
-from dashboard.item_names import named
-from dashboard.reports import report
+from dashboard.figures.declared import BadParameter
+from dashboard.figures.labels import named
+from dashboard.figures.reports import report
+from dashboard.widgets.exports import write_csv
 from sources.terminal.printing import PrintingCommand, printable
 
 
@@ -28,7 +28,7 @@ class Command(PrintingCommand):
             rows, older_days = report(
                 options["statistic"], options["by"], options["first"], options["last"]
             )
-        except BadQuestion as fault:
+        except BadParameter as fault:
             raise CommandError(fault) from fault
         if options["format"] == "json":
             self.data_out.write(json.dumps(rows.to_dicts(), indent=2, default=str))

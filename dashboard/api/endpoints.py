@@ -1,0 +1,117 @@
+"""The JSON API: it reads statistics here, and writes history through `sources.http.api`."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI, Query, Router, Schema
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+
+from appenders.clock import today
+from appenders.engine.older_rules import OlderDays
+from appenders.monitoring import status
+from dashboard.api.schemas import RangeQuery, Report, ReportQuery, StatisticOut
+from dashboard.figures import metrics
+from dashboard.figures.active_now import active_now
+from dashboard.figures.declared import BadParameter, DeclaredStatistics, UnknownStatistic
+from dashboard.figures.labels import named
+from dashboard.figures.metric_series import measure
+from dashboard.figures.reports import report
+from dashboard.figures.selection import Selection, checked_period
+from sources.http import tokens
+from sources.http.api import router as write_router
+from sources.models import Token
+from stats.declarations import Scope
+from stats.queries.periods import Period
+from stats.queries.reading import ItemKey
+
+
+class ReadToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Token | None:
+        found = tokens.authenticate(token, Token.Scope.READ)
+        if not found and tokens.authenticate(token, Token.Scope.WRITE):
+            raise HttpError(403, "This token may only write. Make one with the read scope.")
+        return found
+
+
+router = Router(auth=ReadToken(), tags=["statistics"])
+
+
+@router.get("/statistics", response=list[StatisticOut], summary="List the statistics")
+def list_statistics(request: HttpRequest) -> list[StatisticOut]:
+    _refuse_unknown(request)
+    declared = DeclaredStatistics()
+    return [
+        StatisticOut(
+            name=name,
+            label=str(statistic.label),
+            unit=statistic.unit,
+            scopes=[scope for scope in Scope if (scope, name) in declared.owners],
+        )
+        for name, statistic in sorted(declared.statistics.items())
+    ]
+
+
+@router.get("/statistics/{name}", response=Report, exclude_unset=True, summary="Read a statistic")
+def read_statistic(request: HttpRequest, name: str, query: Query[ReportQuery]) -> dict[str, Any]:
+    _refuse_unknown(request, ReportQuery)
+    if (query.item_type is None) != (query.item_id is None):
+        raise BadParameter("Give item_type and item_id together.")
+    item = (
+        ItemKey(query.item_type.lower(), query.item_id)
+        if query.item_type and query.item_id
+        else None
+    )
+    rows, older = report(name, query.by, query.first, query.last, item)
+    page = rows.slice(query.offset, query.limit)
+    page = named(page).drop("code") if query.by == "item" else page
+    return {"count": rows.height, "rows": page.to_dicts(), **_label(older)}
+
+
+@router.get("/summary", summary="Read the figures of the overview's cards")
+def read_summary(request: HttpRequest, days: Query[RangeQuery]) -> dict[str, Any]:
+    _refuse_unknown(request, RangeQuery)
+    declared = DeclaredStatistics()
+    period = checked_period(days.first, days.last, declared.span or Period(today(), today()))
+    currencies = metrics.currencies_in(Selection(period, "", "month", "previous").periods)
+    cards = [*metrics.HEADLINE, metrics.USERS, *metrics.money_metrics(currencies)]
+    summary: dict[str, Any] = {"from": period.first, "to": period.last}
+    for series in measure(Scope.SITE, cards, period, declared):
+        card, total = series.metric, series.over(period)
+        if total is None or (isinstance(total, int) and card.unit != "money"):
+            summary[card.key] = total
+        else:
+            summary[card.key] = f"{total:.4f}" if card.unit == "money" else round(float(total), 4)
+    feeding = declared.feeding(key for card in cards for key in card.sources(Scope.SITE))
+    return summary | _label(status.older_days(feeding, period.__contains__))
+
+
+@router.get("/active-now", summary="Count the people active in the last 5 minutes")
+def read_active_now(request: HttpRequest) -> dict[str, int]:
+    _refuse_unknown(request)
+    return {"active_now": active_now()}
+
+
+def _refuse_unknown(request: HttpRequest, schema: type[Schema] = Schema) -> None:
+    """Ninja drops them before the schema sees them, so a filter would seem to work."""
+    known = [field.alias or name for name, field in schema.model_fields.items()]
+    if unknown := [name for name in request.GET if name not in known]:
+        offered = f"There are: {', '.join(known)}." if known else "This request takes none."
+        raise BadParameter(f"Unknown parameters: {', '.join(unknown)}. {offered}")
+
+
+def _label(older: list[OlderDays]) -> dict[str, Any]:
+    days = {day for each in older for day in each.days}
+    return {"older_rules_days": sorted(days)} if days else {}
+
+
+# No docs page: it would load its scripts from another host.
+api = NinjaAPI(title="Daytally", version="1", urls_namespace="daytally_api", docs_url=None)
+api.add_router("", router)
+api.add_router("", write_router)
+
+
+@api.exception_handler(BadParameter)
+def _refuse(request: HttpRequest, fault: BadParameter) -> HttpResponse:
+    code = 404 if isinstance(fault, UnknownStatistic) else 422
+    return api.create_response(request, {"detail": str(fault)}, status=code)

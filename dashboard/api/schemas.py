@@ -1,0 +1,49 @@
+"""The parameters and answers of the read API."""
+
+import datetime
+from decimal import Decimal
+
+from ninja import Field, Schema
+
+from dashboard.figures.reports import By
+from stats.declarations import Scope
+
+MOST_ROWS = 10_000
+
+
+class RangeQuery(Schema):
+    first: datetime.date | None = Field(None, alias="from", description="Included.")
+    last: datetime.date | None = Field(None, alias="to", description="Included.")
+
+
+class ReportQuery(RangeQuery):
+    by: By = "day"
+    item_type: str | None = Field(None, pattern=r"^[^\x00]+$", description="With item_id.")
+    item_id: int | None = Field(None, ge=1, lt=2**63, description="With item_type.")
+    limit: int = Field(MOST_ROWS, ge=1, le=MOST_ROWS)
+    offset: int = Field(0, ge=0, lt=2**31)
+
+
+class StatisticOut(Schema):
+    name: str
+    label: str
+    unit: str
+    scopes: list[Scope]
+
+
+class ReportRow(Schema):
+    date: datetime.date | None = None
+    item_type: str | None = None
+    item_id: int | None = None
+    name: str | None = None
+    record_type: str | None = None
+    value: int
+    decimal_value: Decimal | None = None
+
+
+class Report(Schema):
+    count: int = Field(description="The number of rows before limit and offset.")
+    rows: list[ReportRow]
+    older_rules_days: list[datetime.date] = Field(
+        [], description="The days that were counted under older rules. Left out if there is none."
+    )

@@ -1,0 +1,87 @@
+"""The statistics that the registered appenders declare, and the days that they have figures for."""
+
+from collections.abc import Iterable
+from datetime import date
+from functools import cached_property
+
+from django.utils.translation import gettext as _
+
+from appenders.base import BaseAppender
+from appenders.registry import all_appenders
+from stats.declarations import Scope, Statistic
+from stats.queries.coverage import Key, coverage, span
+from stats.queries.periods import EARLIEST, Period
+from stats.queries.reading import ItemKey, has_figures
+
+
+class BadParameter(ValueError):
+    """A parameter that cannot be answered. The message is for the person who asked."""
+
+
+class UnknownStatistic(BadParameter):
+    pass
+
+
+class UnknownItem(BadParameter):
+    pass
+
+
+class DeclaredStatistics:
+    def __init__(self) -> None:
+        self.owners: dict[Key, str] = {}
+        self.statistics: dict[str, Statistic] = {}
+        self._histories: dict[str, object] = {}
+        for appender in all_appenders():
+            self._histories[appender.name] = appender.model
+            for statistic in appender.declarations:
+                self.statistics.setdefault(statistic.name, statistic)
+                self.owners |= {(s, statistic.name): appender.name for s in statistic.scopes}
+
+    @cached_property
+    def coverage(self) -> dict[Key, Period]:
+        return coverage(list(self.owners))
+
+    @cached_property
+    def span(self) -> Period | None:
+        return span(self.coverage.values())
+
+    def first_counted(self, keys: Iterable[Key]) -> date:
+        """The day by which the history table of each of these statistics had begun.
+
+        So a first campaign follows days of none, but imported orders say nothing of visitors.
+        """
+        begun = (self._first_days.get(self._history(key), EARLIEST) for key in keys)
+        return max([self.span.first if self.span else EARLIEST, *begun])
+
+    @cached_property
+    def _first_days(self) -> dict[object, date]:
+        latest_first = sorted(self.coverage.items(), key=lambda each: each[1].first, reverse=True)
+        return {self._history(key): days.first for key, days in latest_first}
+
+    def _history(self, key: Key) -> object:
+        return self._histories.get(self.owners.get(key, ""))
+
+    def has_figures(self, item: ItemKey) -> bool:
+        covered = {
+            name: days for (scope, name), days in self.coverage.items() if scope == Scope.ITEM
+        }
+        days = span(covered.values())
+        return days is not None and has_figures(item, list(covered), days)
+
+    def statistic(self, name: str) -> Statistic:
+        if name not in self.statistics:
+            raise UnknownStatistic(
+                _("There is no statistic “%(name)s”. There are: %(names)s.")
+                % {"name": name, "names": ", ".join(sorted(self.statistics))}
+            )
+        return self.statistics[name]
+
+    def feeding(self, keys: Iterable[Key]) -> list[BaseAppender]:
+        """The appenders that own any of these statistics."""
+        names = set(map(self.owners.get, keys))
+        return [appender for appender in all_appenders() if appender.name in names]
+
+    def scopes(self, name: str) -> list[Scope]:
+        """The tables that hold the statistic or, while it is empty, those that could."""
+        possible = [scope for scope in Scope if (scope, name) in self.owners]
+        return [scope for scope in possible if (scope, name) in self.coverage] or possible

@@ -1,0 +1,110 @@
+"""What record types, item types and items are called. Visitors' own text is shown as it is."""
+
+import polars as pl
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from sources import conf
+from sources.models import Item
+from stats import sql
+from stats.queries.rankings import ITEM_KEY
+from stats.sql.frames import read_frame
+
+_CODED = {"device_type", "os_name", "browser_name", "in_app_browser", "traffic_channel", "traffic"}
+_CODES = {
+    "DESKTOP": _("Desktop"),
+    "MOBILE": _("Mobile"),
+    "TABLET": _("Tablet"),
+    "TV": _("TV"),
+    "CONSOLE": _("Game console"),
+    "BOT": _("Bots"),
+    "UNKNOWN": _("Unknown"),
+    "INTERNAL": _("Internal"),
+    "PAID": pgettext_lazy("traffic channel", "Paid"),
+    "EMAIL": _("Email"),
+    "SEARCH": pgettext_lazy("traffic channel", "Search"),
+    "SOCIAL": _("Social"),
+    "AI": _("AI assistants"),
+    "REFERRAL": _("Referral"),
+    "DIRECT": _("Direct"),
+    "WEBVIEW": _("Inside an app"),
+    "MACOS": "macOS",
+    "IOS": "iOS",
+    "CHROME_OS": "ChromeOS",
+    "COC_COC": "Cốc Cốc",
+    "IE": "Internet Explorer",
+    "TIKTOK": "TikTok",
+    "LINE": "LINE",
+    "WECHAT": "WeChat",
+    "LINKEDIN": "LinkedIn",
+}
+_ACTIONS = {
+    "PAGE_VIEW": pgettext_lazy("action", "Page view"),
+    "ENGAGED_VIEW": pgettext_lazy("action", "Engaged view"),
+    "PAGE_TIME": pgettext_lazy("action", "Time on page"),
+    "CLICK": pgettext_lazy("action", "Click"),
+    "SCROLL": pgettext_lazy("action", "Scroll"),
+    "SEARCH": pgettext_lazy("action", "Search"),
+    "DOWNLOAD": pgettext_lazy("action", "Download"),
+    "SHARE": pgettext_lazy("action", "Share"),
+    "SIGN_UP": pgettext_lazy("action", "Sign up"),
+    "LOGIN": pgettext_lazy("action", "Login"),
+    "ADD_TO_CART": pgettext_lazy("action", "Add to cart"),
+    "REMOVE_FROM_CART": pgettext_lazy("action", "Remove from cart"),
+    "CHECKOUT": pgettext_lazy("action", "Checkout"),
+    "PURCHASE": pgettext_lazy("action", "Purchase"),
+}
+_ITEM_TYPES = {
+    "product": pgettext_lazy("item type", "product"),
+    "post": pgettext_lazy("item type", "post"),
+    "term": pgettext_lazy("item type", "term"),
+    "page": pgettext_lazy("item type", "page"),
+    "category": pgettext_lazy("item type", "category"),
+}
+_ANYWHERE = {"OTHER": _("(other)"), "ALL": _("All")}
+_BY_STATISTIC = {
+    ("traffic_source", "DIRECT"): _CODES["DIRECT"],
+    ("unique_visitor", "IP"): _("Visitors"),
+    ("unique_visitor", "USER"): _("Signed-in users"),
+}
+
+
+def type_label(statistic: str, record_type: str) -> str:
+    if label := _ANYWHERE.get(record_type) or _BY_STATISTIC.get((statistic, record_type)):
+        return str(label)
+    if statistic in _CODED:
+        return str(_CODES.get(record_type, record_type.replace("_", " ").title()))
+    if statistic in ("action_count", "action_time"):
+        words = record_type.replace("_", " ").strip().capitalize()
+        return str(_ACTIONS.get(record_type, words or record_type))
+    if statistic in ("traffic_source", "browser_version"):
+        return record_type.replace("Coc Coc", str(_CODES["COC_COC"]))
+    if statistic == "rating_stars" and record_type in ("1", "2", "3", "4", "5"):
+        return ("★" * int(record_type)).ljust(5, "☆")
+    if statistic in ("order_revenue", "order_sales"):
+        return conf.currency_name(record_type)
+    return record_type
+
+
+def item_type_label(item_type: str) -> str:
+    return str(_ITEM_TYPES.get(item_type, item_type))
+
+
+def named(items: pl.DataFrame) -> pl.DataFrame:
+    """Adds each item's `code`, and its `name`: the catalog's, else its code, else type and id."""
+    listed = Item.objects.filter(
+        sql.IsOneOf("item_id", items["item_id"].unique()),
+        item_type__in=set(items["item_type"].unique()),
+    )
+    catalog = read_frame(listed, [*ITEM_KEY, "code", "name"])
+    return items.join(catalog, on=ITEM_KEY, how="left", maintain_order="left").with_columns(
+        name=pl.coalesce(
+            pl.col("name").replace("", None),
+            pl.col("code").replace("", None),
+            pl.format("{} {}", item_type_labels(items["item_type"]), "item_id"),
+        )
+    )
+
+
+def item_type_labels(item_types: pl.Series) -> pl.Series:
+    return item_types.replace({each: item_type_label(each) for each in item_types.unique()})

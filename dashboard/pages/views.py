@@ -1,0 +1,130 @@
+"""The dashboard's pages, as HTML or CSV, inside an admin site."""
+
+from typing import Any
+
+from django.contrib.admin import AdminSite
+from django.contrib.auth.decorators import permission_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.urls import URLPattern, path
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+from django.views.i18n import set_language
+
+from dashboard.chart_script import chart_script
+from dashboard.figures.active_now import active_now
+from dashboard.figures.declared import BadParameter, DeclaredStatistics, UnknownItem
+from dashboard.models import VIEW_STATISTICS
+from dashboard.pages import PAGES
+from dashboard.pages.layout import Layout
+from dashboard.pages.navigation import navigation
+from dashboard.widgets import formats, tables
+from dashboard.widgets.exports import csv_response
+from dashboard.widgets.links import OVERVIEW_URL_NAME
+from dashboard.widgets.notices import notices
+from dashboard.widgets.page_query import PageQuery
+from dashboard.widgets.trend import Trend
+from sources.admin_site import admin_site
+from stats.storage import rollups
+
+
+def admin_urls(site: AdminSite) -> list[URLPattern]:
+    def guarded(view: Any, *, cacheable: bool = False) -> Any:
+        permitted = permission_required(VIEW_STATISTICS, raise_exception=True)(view)
+        return site.admin_view(permitted, cacheable)
+
+    return [
+        path("", guarded(show_page), {"page": "overview"}, name=OVERVIEW_URL_NAME),
+        *(
+            path(f"{page}/", guarded(show_page), {"page": page}, name=f"daytally_{page}")
+            for page in PAGES
+            if page != "overview"
+        ),
+        path("active-now/", guarded(show_active_now), name="daytally_active_now"),
+        path("language/", site.admin_view(set_language), name="daytally_language"),
+        path(
+            "plotly-<str:version>.js",
+            guarded(chart_script, cacheable=True),
+            name="daytally_chart_script",
+        ),
+    ]
+
+
+@require_safe
+def show_page(request: HttpRequest, page: str) -> HttpResponse:
+    request.current_app = admin_site().name
+    declared = DeclaredStatistics()
+    try:
+        query = PageQuery(request.GET, declared)
+        layout = PAGES[page](query)
+        table = _asked_table(layout, query)
+    except BadParameter as fault:
+        return _refuse(request, page, fault, declared)
+    if query.asked["format"] == "csv":
+        return _export(layout, table, query)
+    feeding = declared.feeding(layout.sources)
+    context = navigation(request, page, query)
+    context |= {
+        "title": layout.title or context["title"],
+        "details": layout.subtitle,
+        "query": query,
+        "notices": notices(feeding, query.selection),
+    }
+    if not declared.span:
+        return render(request, "daytally/dashboard/empty.html", context)
+    if table:
+        with rollups.read_together(()):
+            context["shown"] = tables.shown_table(table, query, alone=True)
+        return render(request, "daytally/dashboard/ranking.html", context)
+    return render(request, "daytally/dashboard/page.html", context | _figures(layout, query))
+
+
+@require_safe
+def show_active_now(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"text": formats.figure(active_now(), "count")})
+
+
+def _refuse(
+    request: HttpRequest, page: str, fault: BadParameter, declared: DeclaredStatistics
+) -> HttpResponse:
+    query = PageQuery.salvaged(request.GET, declared)
+    context = navigation(request, page, query) | {"fault": fault}
+    status = 400
+    if isinstance(fault, UnknownItem):
+        context["title"], context["picker"], status = _("Unknown item"), None, 404
+    return render(request, "daytally/dashboard/bad_parameter.html", context, status=status)
+
+
+def _asked_table(layout: Layout, query: PageQuery) -> tables.Table | None:
+    by_key = {table.key: table for table in layout.tables}
+    if (key := query.asked["table"]) and key not in by_key:
+        raise BadParameter(
+            _("This page has no table “%(key)s”. It has: %(keys)s.")
+            % {"key": key, "keys": ", ".join(by_key)}
+        )
+    return by_key.get(key)
+
+
+def _export(layout: Layout, table: tables.Table | None, query: PageQuery) -> HttpResponse:
+    period = query.selection.period
+    if table:
+        return csv_response(table.key, period, tables.exported(table, query))
+    trend = Trend(layout.subject, layout.metrics, query)
+    return csv_response(trend.charted.metric.key, period, trend.exported())
+
+
+def _figures(layout: Layout, query: PageQuery) -> dict[str, Any]:
+    trend = Trend(layout.subject, layout.metrics, query)
+    chart = trend.chart()
+    with rollups.read_together(
+        [key for t in layout.tables if not t.is_costly for key in t.sources]
+    ):
+        shown = [tables.shown_table(table, query, alone=False) for table in layout.tables]
+    statistics = query.declared.statistics.values()
+    return {
+        "trend": trend,
+        "chart": chart,
+        "chart_rows": zip(chart["now"], chart["before"] or chart["now"], strict=True),
+        "shown_tables": [each for each in shown if each.rows or not each.table.hides_when_empty],
+        "statistics": sorted(statistics, key=lambda statistic: str(statistic.label)),
+    }

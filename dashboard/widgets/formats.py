@@ -1,0 +1,112 @@
+"""Numbers, money and days as the reader's language writes them."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+from functools import cache, lru_cache
+
+from babel import Locale, UnknownLocaleError, dates, numbers
+from django.utils.translation import get_language, to_locale
+from django.utils.translation import gettext as _
+
+from dashboard.figures.metrics import Unit
+from sources import conf
+from stats.queries.periods import Period
+from stats.queries.series import Number
+
+MISSING = "\N{EM DASH}"
+
+
+@dataclass(frozen=True)
+class Change:
+    text: str
+    direction: str
+
+
+def figure(value: Number | float | None, unit: Unit, currency: str = "") -> str:
+    if value is None:
+        return MISSING
+    if unit == "ms":
+        return _duration(round(value))
+    if unit == "money":
+        return _money(value, conf.currency_name(currency))
+    if unit == "percent":
+        return f"{_decimal(value, '#,##0.##')}%"
+    if unit == "stars":
+        return f"{_decimal(value, '0.00')} ★"
+    return _decimal(value, "#,##0")
+
+
+def percent_change(now: Number | float | None, before: Number | float | None) -> float | None:
+    """None when there is nothing to measure against."""
+    if now is None or not before:
+        return None
+    return (float(now) - float(before)) / abs(float(before)) * 100
+
+
+def change(now: Number | float | None, before: Number | float | None) -> Change | None:
+    if (percent := percent_change(now, before)) is None:
+        return None
+    size = _decimal(abs(percent), "#,##0.#" if abs(percent) < 100 else "#,##0")
+    if size == "0":
+        return Change("0%", "flat")
+    return Change(f"↑ {size}%", "up") if percent > 0 else Change(f"↓ {size}%", "down")
+
+
+def days(period: Period) -> str:
+    if not period.days:
+        return MISSING
+    if period.days == 1:
+        return _day(period.first, "yMMMEd", _locale())
+    return f"{_day(period.first, 'yMMMd', _locale())} \N{EN DASH} {day(period.last)}"
+
+
+def day(when: date, skeleton: str = "yMMMd") -> str:
+    return _day(when, skeleton, _locale())
+
+
+def separators() -> str:
+    return numbers.get_decimal_symbol(_locale()) + numbers.get_group_symbol(_locale())
+
+
+@lru_cache(maxsize=8192)
+def _day(when: date, skeleton: str, locale: Locale) -> str:
+    return dates.format_skeleton(skeleton, when, locale=locale)
+
+
+def _decimal(value: Number | float, pattern: str) -> str:
+    with localcontext(rounding=ROUND_HALF_UP, prec=50):
+        return str(_pattern(pattern).apply(value, _locale()))
+
+
+def _money(amount: Number | float, currency: str) -> str:
+    if currency not in _currencies():
+        return f"{_decimal(amount, '#,##0.00##')} {currency}".strip()
+    with localcontext(rounding=ROUND_HALF_UP, prec=50):
+        return numbers.format_currency(amount, currency, locale=_locale())
+
+
+def _duration(milliseconds: int) -> str:
+    if milliseconds < 59_950:
+        return _("%(seconds)s s") % {"seconds": _decimal(Decimal(milliseconds) / 1000, "0.#")}
+    minutes, seconds = divmod((milliseconds + 500) // 1000, 60)
+    if minutes < 60:
+        return _("%(minutes)s min %(seconds)s s") % {"minutes": minutes, "seconds": seconds}
+    hours, minutes = divmod(minutes, 60)
+    return _("%(hours)s h %(minutes)s min") % {"hours": figure(hours, "count"), "minutes": minutes}
+
+
+def _locale() -> Locale:
+    return _locale_of(get_language() or "en")
+
+
+@cache
+def _locale_of(language: str) -> Locale:
+    try:
+        return Locale.parse(to_locale(language))
+    except (UnknownLocaleError, ValueError):
+        return Locale("en")
+
+
+_pattern = cache(numbers.parse_pattern)
+_currencies = cache(numbers.list_currencies)

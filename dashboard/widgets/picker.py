@@ -1,0 +1,55 @@
+"""What the range picker shows, and where its arrows lead."""
+
+from typing import Any
+
+from django.http import QueryDict
+from django.utils import timezone
+
+from appenders.clock import today
+from dashboard.figures.selection import COMPARISONS, GRAINS, PRESETS, Selection
+from dashboard.widgets import formats
+from dashboard.widgets.page_query import PageQuery
+from stats.queries.periods import EARLIEST, LATEST
+
+
+def picker(query: PageQuery, given: QueryDict) -> dict[str, Any]:
+    selection, period = query.selection, query.selection.period
+    back, forward = selection.stepped(-1), selection.stepped(1)
+    ends = {"from": period.first.isoformat(), "to": period.last.isoformat()}
+    typed = {end: given.get(end, "") for end in ends if given.get(end)}
+    controls = {
+        "selection": selection,
+        "ends": ends | typed,
+        "comparison": COMPARISONS[selection.comparison],
+        "presets": PRESETS,
+        "grains": GRAINS,
+        "comparisons": COMPARISONS,
+    }
+    if typed.keys() - query.range_parameters.keys():  # refused, and shown to be corrected
+        return controls | {"name": " \N{EN DASH} ".join(end[:10] for end in typed.values())}
+    part, compared = selection.comparable or (period, None)
+    begun = selection.first_counted
+    wanted = period if selection.comparison == "none" else selection.earlier(period)
+    return controls | {
+        "preset": selection.preset,
+        "name": PRESETS.get(selection.preset) or formats.days(period),
+        "days": formats.days(period),
+        "compared_days": compared and formats.days(compared),
+        "compared_part": part != period and formats.days(part),
+        "back": selection.preset != "all" and back.period.first >= EARLIEST and _step(back),
+        "forward": period.last < today() and forward.period.last <= LATEST and _step(forward),
+        "has_today": today() in period,
+        "first_counted": wanted.first < begun and formats.day(begun),
+        "time_zone": timezone.get_default_timezone_name(),
+    }
+
+
+def _step(selection: Selection) -> dict[str, str | None]:
+    """The parameters of a link to it. None takes one out."""
+    preset, period = selection.preset, selection.period
+    return {
+        "range": preset or None,
+        "from": None if preset else period.first.isoformat(),
+        "to": None if preset else period.last.isoformat(),
+        "step": "days" if selection.steps_by_days else None,
+    }

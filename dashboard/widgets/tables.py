@@ -1,0 +1,261 @@
+"""A table of record types or items: its rows on a page, its search and its export."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+from django.core.paginator import Page, Paginator
+from django.utils.translation import gettext as _
+
+from dashboard.figures.labels import item_type_label, item_type_labels, named, type_label
+from dashboard.figures.metrics import Unit
+from dashboard.widgets import formats
+from dashboard.widgets.exports import heading
+from dashboard.widgets.page_query import PageQuery
+from sources import conf
+from stats.queries.coverage import Key
+from stats.queries.periods import Period
+from stats.queries.rankings import ITEM_KEY
+
+if TYPE_CHECKING:
+    from django.utils.functional import _StrOrPromise as Text
+
+PREVIEW_ROWS = 8
+PAGE_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    label: "Text"
+    unit: Unit = "count"
+    missing: "Text" = formats.MISSING
+
+    @property
+    def adds_up(self) -> bool:
+        """A row with no figures has 0 here, where an average has nothing."""
+        return self.unit in ("count", "ms") or self.name in ("decimal_value", "share")
+
+    @property
+    def change_label(self) -> str:
+        return _("Change in %(column)s") % {"column": self.label.lower()}
+
+    def written(self, value: Any, currency: str) -> str:
+        return str(self.missing) if value is None else formats.figure(value, self.unit, currency)
+
+
+@dataclass(frozen=True)
+class Table:
+    key: str
+    title: "Text"
+    heading: "Text"
+    #: The first one draws the bars, and is the one that is compared.
+    columns: Sequence[Column]
+    #: The rows in order, with `record_type`, or `item_type` and `item_id`, or all three.
+    load: Callable[[Period], pl.DataFrame]
+    sources: Sequence[Key]
+    #: The page and parameters that a row of a record type leads to.
+    drill: Callable[[str], tuple[str, dict[str, object]]] | None = None
+    label: Callable[[str], str] | None = None
+    #: A costly table is compared only when it is shown alone.
+    is_costly: bool = False
+    has_bars: bool = True
+    mixes_items: bool = False
+    hides_when_empty: bool = False
+    #: Its record types are grades, shown from the highest down whatever their figures.
+    is_scale: bool = False
+
+    def type_label(self, record_type: str) -> str:
+        if self.label:
+            return self.label(record_type)
+        if self.columns[0].unit == "money" and record_type in conf.currency_names():
+            return conf.currency_name(record_type)
+        return type_label(self.sources[0][1], record_type)
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    note: str
+    url: str
+    bar: str
+    cells: list[tuple[str, str]]
+    change: formats.Change | None
+    #: The two figures that the change lies between, the earlier first.
+    compared: list[str]
+
+
+@dataclass(frozen=True)
+class ShownTable:
+    """The part of a table that a page shows."""
+
+    table: Table
+    columns: list[Column]
+    rows: list[Row]
+    page: Page
+    #: The days that its changes compare, where they are not those that the page names.
+    own_days: list[str]
+    #: It is not compared here, and would be if shown alone.
+    offers_comparison: bool
+
+    @property
+    def total(self) -> str:
+        return formats.figure(self.page.paginator.count, "count")
+
+    @property
+    def is_compared(self) -> bool:
+        return any(row.change for row in self.rows)
+
+
+def shown_table(table: Table, query: PageQuery, *, alone: bool) -> ShownTable:
+    comparable = query.selection_for(table.sources).comparable
+    compared = comparable if alone or not table.is_costly else None
+    frame = _found(table, query, compared, query.asked["q"] if alone else "")
+    paginator = Paginator(range(frame.height), PAGE_ROWS if alone else PREVIEW_ROWS)
+    page = paginator.get_page(query.asked["page"] if alone else 1)
+    shown = _with_names(table, frame.slice(max(page.start_index() - 1, 0), len(page)))
+    columns = _columns(table, frame)
+    largest = frame[columns[0].name].max() if table.has_bars else None
+    rows = [_row(table, columns, query, row, largest) for row in shown.iter_rows(named=True)]
+    own_days = compared if compared and compared != query.selection.comparable else ()
+    days = [*map(formats.days, own_days)]
+    return ShownTable(table, columns, rows, page, days, compared != comparable)
+
+
+def exported(table: Table, query: PageQuery) -> Iterator[Sequence[object]]:
+    """Every row that the search finds, under the page's names, with plain numbers."""
+    compared = query.selection_for(table.sources).comparable
+    frame = _with_names(table, _found(table, query, compared, query.asked["q"]))
+    columns = _columns(table, frame)
+    found: list[tuple[Text, Iterable[object]]] = [(table.heading, frame["name"])]
+    if "item_id" in frame.columns:
+        found += [
+            (_("Item code"), frame["code"]),
+            (_("Item type"), item_type_labels(frame["item_type"])),
+            (_("Item id"), frame["item_id"]),
+        ]
+        if "record_type" in frame.columns:
+            found.append((_("Currency"), map(conf.currency_name, frame["record_type"])))
+    frame = frame.with_columns(pl.col(pl.Float64).round(4))
+    found += [(heading(column.label, column.unit), frame[column.name]) for column in columns]
+    if compared:
+        first = columns[0]
+        for name, days in zip(("later", "earlier"), compared, strict=True):
+            if days != query.selection.period:
+                label = f"{heading(first.label, first.unit)} ({days.first}/{days.last})"
+                found.append((label, frame[name]))
+        changes = map(formats.percent_change, frame["later"], frame["earlier"])
+        found.append((heading(first.change_label, "percent"), (c and round(c, 2) for c in changes)))
+    yield [str(label) for label, _cells in found]
+    yield from zip(*(cells for _label, cells in found), strict=True)
+
+
+def _columns(table: Table, frame: pl.DataFrame) -> list[Column]:
+    return [column for column in table.columns if column.name in frame.columns]
+
+
+def _found(
+    table: Table, query: PageQuery, compared: tuple[Period, Period] | None, search: str
+) -> pl.DataFrame:
+    period = query.selection.period
+    frame = table.load(period)
+    if compared:
+        later = frame if compared[0] == period else table.load(compared[0])
+        frame = _with_comparison(table, frame, later, table.load(compared[1]))
+    if table.is_scale:
+        frame = frame.sort("record_type", descending=True)
+    if not search:
+        return frame
+    frame = _with_names(table, frame)
+    if "item_id" not in frame.columns:
+        return frame.filter(matches(search, frame["name"], frame["record_type"]))
+    shown = frame["name"] + " " + frame["code"].fill_null("")
+    return frame.filter(matches(search, shown, frame["item_id"]))
+
+
+def matches(search: str, shown: pl.Series, keys: pl.Series) -> pl.Series:
+    """Whether what a row shows has every word, or the whole search is the row's key.
+
+    The key is not on the page, so a part of it would find rows for no reason that can be seen.
+    """
+    asked: str = _plain(pl.Series([search])).item()
+    text = _plain(shown)
+    has_words = text.is_not_null()
+    for word in asked.split():
+        has_words &= text.str.contains(word.strip(",") or word, literal=True)
+    return has_words | (keys.cast(pl.String).str.to_lowercase() == asked)
+
+
+def _plain(text: pl.Series) -> pl.Series:
+    """Without case or accents, so that `ca phe` finds `Cà phê`."""
+    decomposed = text.str.normalize("NFKD").str.to_lowercase()
+    return decomposed.str.replace_all(r"\p{Mn}", "").str.replace_all("đ", "d", literal=True)
+
+
+def _with_names(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+    if "name" in frame.columns:
+        return frame
+    if "item_id" in frame.columns:
+        return named(frame)
+    names = pl.Series(map(table.type_label, frame["record_type"]), dtype=pl.String)
+    return frame.with_columns(name=names)
+
+
+def _with_comparison(
+    table: Table, frame: pl.DataFrame, later: pl.DataFrame, earlier: pl.DataFrame
+) -> pl.DataFrame:
+    """Adds the first column's `later` and `earlier`, and last the rows that fell to zero."""
+    columns = _columns(table, frame)
+    keys = [name for name in (*ITEM_KEY, "record_type") if name in frame.columns]
+    value = columns[0].name
+    if not {*keys, value} <= {*later.columns} & {*earlier.columns}:  # amounts in one period only
+        return frame.with_columns(later=None, earlier=None)
+    now, before = (
+        part.lazy().group_by(keys).agg(pl.col(value).sum().alias(name))
+        for name, part in [("later", later), ("earlier", earlier)]
+    )
+    zeros = [pl.lit(0, frame.schema[c.name]).alias(c.name) for c in columns if c.adds_up]
+    fallen = (
+        before.filter(pl.col("earlier") != 0)
+        .join(frame.lazy(), on=keys, how="anti")
+        .sort("earlier", *keys, descending=[True, *[False] * len(keys)])
+        .select(*keys, *zeros)
+    )
+    both = pl.col("later", "earlier").fill_null(strategy="zero")
+    return (
+        pl.concat([frame.lazy(), fallen], how="diagonal")
+        .join(now, on=keys, how="left", maintain_order="left")
+        .join(before, on=keys, how="left", maintain_order="left")
+        .with_columns(pl.when(pl.col(value).is_not_null()).then(both))
+        .collect(engine="in-memory")
+    )
+
+
+def _row(
+    table: Table, columns: list[Column], query: PageQuery, row: dict[str, Any], largest: Any
+) -> Row:
+    record_type, note = row.get("record_type", ""), ""
+    if "item_id" in row:
+        note = _note(table, row)
+        url = query.link("item", item_type=row["item_type"], item_id=row["item_id"])
+    else:
+        assert table.drill
+        page, parameters = table.drill(record_type)
+        url = query.link(page, **parameters)
+    cells = [(column.name, column.written(row[column.name], record_type)) for column in columns]
+    value = row[columns[0].name]
+    bar = max(0, value / largest) if value and largest and largest > 0 else 0
+    change = formats.change(row.get("later"), row.get("earlier"))
+    compared = [columns[0].written(row[end], record_type) for end in ("earlier", "later") if change]
+    return Row(row["name"], note, url, f"{bar:.1%}", cells, change, compared)
+
+
+def _note(table: Table, item: dict[str, Any]) -> str:
+    """What tells an item from others of its name."""
+    parts = [
+        item_type_label(item["item_type"]) if table.mixes_items else "",
+        item["code"] if item["code"] != item["name"] else "",
+        conf.currency_name(item.get("record_type", "")),
+    ]
+    return " · ".join(filter(None, parts))

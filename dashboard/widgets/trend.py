@@ -1,0 +1,180 @@
+"""A page's cards, and the chart of the one that is chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from appenders.clock import today
+from dashboard.figures.metric_series import MetricSeries, measure
+from dashboard.figures.metrics import Metric
+from dashboard.figures.selection import Selection
+from dashboard.widgets import formats
+from dashboard.widgets.exports import heading
+from dashboard.widgets.page_query import PageQuery
+from stats.queries.coverage import span
+from stats.queries.periods import Period
+from stats.queries.reading import Subject
+from stats.queries.series import Number
+
+_SPARKLINE_POINTS = 120
+# Reading the days between two ranges this close costs less than a second read.
+_DAYS_READ_ACROSS = 31
+
+
+class Point(NamedTuple):
+    days: Period | None = None
+    value: Number | None = None
+
+
+@dataclass(frozen=True)
+class Card:
+    selection: Selection
+    now: MetricSeries
+    before: MetricSeries | None
+
+    @property
+    def metric(self) -> Metric:
+        return self.now.metric
+
+    @property
+    def is_tracked(self) -> bool:
+        return self.now.is_tracked
+
+    def written(self, value: Number | None) -> str:
+        return formats.figure(value, self.metric.unit, self.metric.currency)
+
+    @cached_property
+    def value(self) -> str:
+        return (
+            self.written(self.now.over(self.selection.period))
+            if self.is_tracked
+            else _("not tracked")
+        )
+
+    @property
+    def compared_value(self) -> str:
+        """Of the part of the range that is compared."""
+        return self.written(self._compared[0])
+
+    @property
+    def earlier_value(self) -> str:
+        return "" if None in self._compared else self.written(self._compared[1])
+
+    @property
+    def compared_days(self) -> str:
+        return formats.days(self.selection.comparable[0]) if self.selection.comparable else ""
+
+    @property
+    def change(self) -> formats.Change | None:
+        return formats.change(*self._compared)
+
+    @cached_property
+    def _compared(self) -> tuple[Number | None, Number | None]:
+        if not (self.before and self.is_tracked and self.selection.comparable):
+            return None, None
+        part, earlier = self.selection.comparable
+        return self.now.over(part), self.before.over(earlier)
+
+    @cached_property
+    def sparkline(self) -> str:
+        """Points in a box of 100 by 100. An unfinished one would always be a fall."""
+        buckets, now = self.selection.buckets, today()
+        buckets = buckets[:: len(buckets) // _SPARKLINE_POINTS + 1]
+        values = {x: self.now.over(bucket) for x, bucket in enumerate(buckets) if bucket.last < now}
+        points = {x: float(y) for x, y in values.items() if y is not None}
+        if len(points) < 2 or not self.is_tracked:
+            return ""
+        low, high = min(0, *points.values()), max(0, *points.values())
+        return " ".join(
+            f"{x / (len(buckets) - 1) * 100:.1f},{100 - (y - low) / (high - low or 1) * 100:.0f}"
+            for x, y in points.items()
+        )
+
+    def points(self) -> list[Point]:
+        return [
+            Point(bucket, self.now.over(bucket) if self.is_tracked else None)
+            for bucket in self.selection.buckets
+        ]
+
+    def earlier_points(self) -> list[Point]:
+        """One for each point, blank unless all its days can be compared. Or none at all."""
+        if not (self.before and self.is_tracked and self.selection.comparable):
+            return []
+        part, compared = self.selection.comparable
+        points = []
+        for bucket in self.selection.buckets:
+            days = self.selection.earlier(bucket) & compared
+            is_fair = days.days and bucket & part == bucket
+            points.append(Point(days, self.before.over(days)) if is_fair else Point())
+        return points if any(point.days for point in points) else []
+
+    def unmatched_points(self) -> list[Point]:
+        """The compared days that the range has no date for, as 31 October against November."""
+        selection = self.selection
+        if not (self.before and selection.compared):
+            return []
+        matched = {day for bucket in selection.buckets for day in selection.earlier(bucket).dates()}
+        left = [Period(day, day) for day in selection.compared.dates() if day not in matched]
+        return [Point(days, self.before.over(days)) for days in left]
+
+
+class Trend:
+    def __init__(self, subject: Subject, metrics: Sequence[Metric], query: PageQuery) -> None:
+        self._selection, declared = query.selection, query.declared
+        selections = [query.selection_for(metric.sources(subject)) for metric in metrics]
+        compared = span(each.compared for each in selections if each.compared)
+        period = self._selection.period
+        before: Sequence[MetricSeries | None] = [None] * len(metrics)
+        if compared and (period.first - compared.last).days <= _DAYS_READ_ACROSS:
+            now = before = measure(subject, metrics, Period(compared.first, period.last), declared)
+        else:
+            now = measure(subject, metrics, period, declared)
+            before = measure(subject, metrics, compared, declared) if compared else before
+        self.cards = [Card(*parts) for parts in zip(selections, now, before, strict=True)]
+        usual = next((card for card in self.cards if card.is_tracked), self.cards[0])
+        asked = (card for card in self.cards if card.metric.key == query.asked["metric"])
+        self.charted = next(asked, usual)
+
+    def chart(self) -> dict[str, Any]:
+        """What the chart's script draws, and the chart's table lists."""
+        card, unit = self.charted, self.charted.metric.unit
+        buckets, now = self._selection.buckets, today()
+        ticks = "yMMM" if self._selection.grain == "month" else "MMMd"
+        return {
+            "now": [self._drawn(point) for point in card.points()],
+            "before": [self._drawn(point) for point in card.earlier_points()],
+            "ticks": [formats.day(bucket.first, ticks) for bucket in buckets],
+            "unfinished": next((i for i, bucket in enumerate(buckets) if now in bucket), None),
+            "suffix": {"percent": "%", "ms": _("%(seconds)s s") % {"seconds": ""}}.get(unit, ""),
+            "isWhole": unit == "count",
+            "separators": formats.separators(),
+        }
+
+    def exported(self) -> list[Sequence[object]]:
+        card = self.charted
+        label = heading(card.metric.label, card.metric.unit)
+        headings = [_("From"), _("To"), label]
+        if not (earlier := card.earlier_points()):
+            return [headings, *map(_cells, card.points())]
+        compared = [_("%(column)s (compared)") % {"column": each} for each in headings]
+        pairs = [
+            *zip(card.points(), earlier, strict=True),
+            *((Point(), point) for point in card.unmatched_points()),
+        ]
+        return [headings + compared, *(_cells(now) + _cells(before) for now, before in pairs)]
+
+    def _drawn(self, point: Point) -> dict[str, Any]:
+        scale = 1000 if self.charted.metric.unit == "ms" else 1
+        return {
+            "days": formats.days(point.days) if point.days else formats.MISSING,
+            "text": self.charted.written(point.value),
+            "y": None if point.value is None else float(point.value) / scale,
+        }
+
+
+def _cells(point: Point) -> tuple[object, ...]:
+    days, value = point
+    return (days.first, days.last, value and round(value, 4)) if days else ("", "", "")

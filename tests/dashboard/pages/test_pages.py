@@ -1,0 +1,161 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from dashboard.figures.declared import DeclaredStatistics
+from tests.counting import count_all, insert
+from tests.dashboard.known import MARKUP, on, paid, view
+from tests.dashboard.shown import cards, chart, rows
+
+pytestmark = pytest.mark.usefixtures("known")
+TEA = {"item_type": "product", "item_id": 101}
+
+
+def test_the_overview_has_distinct_visitors_ratios_of_sums_and_each_currency_apart(show):
+    assert cards(show()) == {
+        "visitors": "3",
+        "page_views": "5",
+        "time_per_view": "10 s",
+        "engagement_rate": "40%",
+        "scroll_depth": "63.33%",
+        "orders": "4",
+        "conversion": "100%",
+        "revenue:USD": "$30.00",
+        "order_value:USD": "$15.00",
+        "revenue:VND": "₫250,000",
+        "order_value:VND": "₫250,000",
+    }
+
+
+def test_empty_days_are_zeros_and_a_ratio_over_zero_is_missing(show):
+    assert chart(show(metric="page_views")) == ["0", "3", "0", "2", "0", "0", "0"]
+    assert chart(show(metric="engagement_rate"))[:4] == ["—", "33.33%", "—", "50%"]
+
+
+def test_a_week_counts_its_visitors_once_and_today_is_unfinished(show):
+    page = show(by="week")
+    assert chart(page) == ["0", "3"]
+    assert page.context["chart"]["unfinished"] == 1
+
+
+@pytest.mark.parametrize(("compare", "change"), [("previous", "↑ 150%"), ("year", "↑ 100%")])
+def test_cards_show_the_change_against_the_comparison(show, compare, change):
+    assert show(metric="page_views", compare=compare).context["trend"].charted.change.text == change
+
+
+def test_all_time_reaches_from_the_first_day_and_is_not_compared(show):
+    page = show(range="all")
+    assert cards(page)["page_views"] == "8"
+    assert page.context["picker"]["days"] == "Oct 6, 2025 \N{EN DASH} Oct 8, 2026"
+    assert chart(page, "before") == []
+
+
+def test_channels_leave_out_the_sites_own_pages(show):
+    page = show("acquisition")
+    assert rows(page, "traffic_channel") == [
+        ("Direct", "2", "50%"),
+        ("Referral", "1", "25%"),
+        ("Search", "1", "25%"),
+    ]
+    assert cards(page)["arrivals"] == "4"
+
+
+def test_bots_and_signed_in_users_are_shown_apart(show):
+    page = show("audience")
+    assert rows(page, "device_type") == [("Desktop", "4", "80%"), ("Mobile", "1", "20%")]
+    assert (cards(page)["bot_views"], cards(page)["users"]) == ("1", "1")
+
+
+def test_items_are_named_by_the_catalog_or_by_their_key(show):
+    page = show("content")
+    assert rows(page, "items:page_view") == [("Trà sen Đà Lạt", "2"), (MARKUP, "1")]
+    assert rows(page, "items:post_view") == [("term 3", "1")]
+    assert MARKUP not in page.text
+
+
+def test_sales_show_the_funnel_products_and_ratings(show):
+    page = show("sales")
+    assert rows(page, "funnel") == [
+        ("Visitors", "3", "—"),
+        ("Filled a cart", "not tracked", "—"),
+        ("Checked out", "1", "33.33%"),
+        ("Paid", "3", "300%"),
+    ]
+    assert rows(page, "revenue")[0] == ("USD", "$30.00", "2", "$15.00")
+    assert rows(page, "products") == [("Trà sen Đà Lạt", "3", "2"), (MARKUP, "0", "1")]
+    assert rows(page, "ratings") == [("Trà sen Đà Lạt", "2", "4.50 ★")]
+    assert rows(page, "rating_stars") == [("★★★★★", "1", "50%"), ("★★★★☆", "1", "50%")]
+
+
+def test_a_currency_id_is_shown_by_its_name_and_an_unknown_one_as_it_is(show, settings):
+    settings.DAYTALLY_CURRENCIES = {1: "JPY"}
+    insert("orders", paid("2026-10-09", "B1", "1200", "1"), paid("2026-10-09", "B2", "3.5", "9"))
+    count_all()
+    shown = cards(show("sales"))
+    assert (shown["revenue:1"], shown["revenue:9"]) == ("¥1,200", "3.50 9")
+
+
+def test_an_item_has_a_page_of_its_own(show):
+    page = show("item", **TEA)
+    assert page.context["title"] == "Trà sen Đà Lạt"
+    assert cards(page) == {
+        "page_views": "2",
+        "time_per_view": "15 s",
+        "engagement_rate": "50%",
+        "scroll_depth": "100%",
+        "units_sold": "3",
+        "rating": "4.50 ★",
+    }
+    assert rows(page, "traffic") == [("Direct", "1", "50%"), ("Search", "1", "50%")]
+
+
+def test_the_explorer_charts_one_record_type_of_the_site_or_of_an_item(show):
+    assert chart(show("explorer", statistic="page_path", type="/"))[:4] == ["0", "2", "0", "0"]
+    assert cards(show("explorer", statistic="traffic", type="REFERRAL")) == {"total": "1"}
+    assert cards(show("explorer", statistic="traffic", type="REFERRAL", **TEA)) == {"total": "0"}
+    assert cards(show("explorer", statistic="traffic", type="DIRECT", **TEA)) == {"total": "1"}
+
+
+@pytest.mark.parametrize("days", [{"range": "all"}, {"from": "2001-01-01", "to": "2001-01-02"}])
+def test_every_statistic_opens_and_exports_in_the_explorer(show, days):
+    for name in DeclaredStatistics().statistics:
+        for shown in show("explorer", statistic=name, **days).context["shown_tables"]:
+            show("explorer", statistic=name, table=shown.table.key, format="csv", **days)
+
+
+@pytest.mark.parametrize("days", [{}, {"from": "2001-01-01", "to": "2001-01-02"}])
+@pytest.mark.parametrize("page", ["", "acquisition", "audience", "content", "sales"])
+def test_every_table_opens_alone_is_searched_and_exports(show, page, days):
+    for shown in show(page, **days).context["shown_tables"]:
+        assert rows(show(page, table=shown.table.key, q="no such row", **days)) == []
+        assert len(show(page, table=shown.table.key, **days).context["shown"].rows) == len(
+            shown.rows
+        )
+        assert "text/csv" in show(page, table=shown.table.key, format="csv", **days)["Content-Type"]
+
+
+def test_a_long_ranking_has_pages_and_a_search_that_ignores_case_and_accents(show):
+    insert("actions", *(view("2026-10-09", f"/n/{number:02}") for number in range(60)))
+    count_all()
+    assert len(rows(show("content", table="page_path"))) == 50
+    assert len(rows(show("content", table="page_path", page=2))) == 13
+    assert len(rows(show("content", table="page_path", q="/N/5"))) == 10
+    for search in ("tra sen da", "TEA-1"):
+        assert rows(show("content", table="items:page_view", q=search)) == [("Trà sen Đà Lạt", "2")]
+
+
+@pytest.mark.parametrize("page", ["", "acquisition", "audience", "content", "sales", "explorer"])
+def test_the_number_of_queries_grows_with_neither_range_nor_rows(show, page):
+    def queries(**days):
+        with CaptureQueriesContext(connection) as captured:
+            show(page, **days)
+        return len(captured)
+
+    before = queries()
+    items = [{"item_type": "product", "item_id": number} for number in range(1, 30)]
+    insert("actions", *(view(f"2026-03-{i['item_id']:02}", f"/{i['item_id']}", **i) for i in items))
+    insert("ratings", *(on("2026-05-01", rating_id=9 + i["item_id"], stars=3, **i) for i in items))
+    count_all()
+    assert queries() == before
+    # The part of a range that is compared takes a read of its own only if it ends in another piece.
+    assert queries(range="365d") <= before + 1
