@@ -5,7 +5,6 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest
 
-from dashboard.chart_script import plotly_version
 from dashboard.pages import TABS
 from dashboard.widgets.links import admin_index_url, admin_url
 from dashboard.widgets.page_query import PageQuery
@@ -29,6 +28,5 @@ def navigation(request: HttpRequest, page: str, query: PageQuery) -> dict[str, A
         "panel_url": may_see_panel and admin_url("daytally_appenders_checkpoint_changelist"),
         "admin_url": other_apps and admin_index_url(),
         "languages": {code: name for code, name in _LANGUAGES.items() if code in offered},
-        "chart_script_url": admin_url("daytally_chart_script", version=plotly_version()),
         "picker": picker(query, request.GET),
     }

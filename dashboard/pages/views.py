@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 from django.views.i18n import set_language
 
-from dashboard.chart_script import chart_script
 from dashboard.figures.active_now import active_now
 from dashboard.figures.declared import BadParameter, DeclaredStatistics, UnknownItem
 from dashboard.models import VIEW_STATISTICS
@@ -19,6 +19,7 @@ from dashboard.pages import PAGES
 from dashboard.pages.layout import Layout
 from dashboard.pages.navigation import navigation
 from dashboard.widgets import formats, tables
+from dashboard.widgets.chart import Chart
 from dashboard.widgets.exports import csv_response
 from dashboard.widgets.links import OVERVIEW_URL_NAME
 from dashboard.widgets.notices import notices
@@ -29,9 +30,8 @@ from stats.storage import rollups
 
 
 def admin_urls(site: AdminSite) -> list[URLPattern]:
-    def guarded(view: Any, *, cacheable: bool = False) -> Any:
-        permitted = permission_required(VIEW_STATISTICS, raise_exception=True)(view)
-        return site.admin_view(permitted, cacheable)
+    def guarded(view: Any) -> Any:
+        return site.admin_view(permission_required(VIEW_STATISTICS, raise_exception=True)(view))
 
     return [
         path("", guarded(show_page), {"page": "overview"}, name=OVERVIEW_URL_NAME),
@@ -42,11 +42,6 @@ def admin_urls(site: AdminSite) -> list[URLPattern]:
         ),
         path("active-now/", guarded(show_active_now), name="daytally_active_now"),
         path("language/", site.admin_view(set_language), name="daytally_language"),
-        path(
-            "plotly-<str:version>.js",
-            guarded(chart_script, cacheable=True),
-            name="daytally_chart_script",
-        ),
     ]
 
 
@@ -71,17 +66,24 @@ def show_page(request: HttpRequest, page: str) -> HttpResponse:
         "notices": notices(feeding, query.selection),
     }
     if not declared.span:
-        return render(request, "daytally/dashboard/empty.html", context)
+        return _render(request, "empty", context)
     if table:
         with rollups.read_together(()):
             context["shown"] = tables.shown_table(table, query, alone=True)
-        return render(request, "daytally/dashboard/ranking.html", context)
-    return render(request, "daytally/dashboard/page.html", context | _figures(layout, query))
+        return _render(request, "ranking", context)
+    return _render(request, "page", context | _figures(layout, query))
 
 
 @require_safe
 def show_active_now(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"text": formats.figure(active_now(), "count")})
+
+
+@gzip_page
+def _render(
+    request: HttpRequest, template: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    return render(request, f"daytally/dashboard/{template}.html", context, status=status)
 
 
 def _refuse(
@@ -92,7 +94,7 @@ def _refuse(
     status = 400
     if isinstance(fault, UnknownItem):
         context["title"], context["picker"], status = _("Unknown item"), None, 404
-    return render(request, "daytally/dashboard/bad_parameter.html", context, status=status)
+    return _render(request, "bad_parameter", context, status)
 
 
 def _asked_table(layout: Layout, query: PageQuery) -> tables.Table | None:
@@ -115,7 +117,6 @@ def _export(layout: Layout, table: tables.Table | None, query: PageQuery) -> Htt
 
 def _figures(layout: Layout, query: PageQuery) -> dict[str, Any]:
     trend = Trend(layout.subject, layout.metrics, query)
-    chart = trend.chart()
     with rollups.read_together(
         [key for t in layout.tables if not t.is_costly for key in t.sources]
     ):
@@ -123,8 +124,7 @@ def _figures(layout: Layout, query: PageQuery) -> dict[str, Any]:
     statistics = query.declared.statistics.values()
     return {
         "trend": trend,
-        "chart": chart,
-        "chart_rows": zip(chart["now"], chart["before"] or chart["now"], strict=True),
+        "chart": Chart(trend.charted),
         "shown_tables": [each for each in shown if each.rows or not each.table.hides_when_empty],
         "statistics": sorted(statistics, key=lambda statistic: str(statistic.label)),
     }

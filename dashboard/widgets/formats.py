@@ -34,7 +34,19 @@ def figure(value: Number | float | None, unit: Unit, currency: str = "") -> str:
         return f"{_decimal(value, '#,##0.##')}%"
     if unit == "stars":
         return f"{_decimal(value, '0.00')} ★"
+    if isinstance(value, int):  # most figures, and Babel is several times slower
+        return f"{value:,}".replace(",", numbers.get_group_symbol(_locale()))
     return _decimal(value, "#,##0")
+
+
+def axis(ticks: list[Decimal], unit: Unit) -> list[str]:
+    """Millions are abbreviated, to leave a phone room for the chart."""
+    ticks = [tick / 1000 for tick in ticks] if unit == "ms" else ticks
+    is_large = max(map(abs, ticks)) >= 1_000_000
+    texts = [_compact(tick) if is_large else _decimal(tick, "#,##0.##########") for tick in ticks]
+    if unit == "ms":
+        return [_("%(seconds)s s") % {"seconds": text} for text in texts]
+    return [f"{text}%" for text in texts] if unit == "percent" else texts
 
 
 def percent_change(now: Number | float | None, before: Number | float | None) -> float | None:
@@ -65,10 +77,6 @@ def day(when: date, skeleton: str = "yMMMd") -> str:
     return _day(when, skeleton, _locale())
 
 
-def separators() -> str:
-    return numbers.get_decimal_symbol(_locale()) + numbers.get_group_symbol(_locale())
-
-
 @lru_cache(maxsize=8192)
 def _day(when: date, skeleton: str, locale: Locale) -> str:
     return dates.format_skeleton(skeleton, when, locale=locale)
@@ -77,6 +85,11 @@ def _day(when: date, skeleton: str, locale: Locale) -> str:
 def _decimal(value: Number | float, pattern: str) -> str:
     with localcontext(rounding=ROUND_HALF_UP, prec=50):
         return str(_pattern(pattern).apply(value, _locale()))
+
+
+def _compact(value: Decimal) -> str:
+    with localcontext(prec=50):
+        return numbers.format_compact_decimal(value, locale=_locale(), fraction_digits=1)
 
 
 def _money(amount: Number | float, currency: str) -> str:

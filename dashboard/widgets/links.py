@@ -10,8 +10,8 @@ from sources.admin_site import admin_site
 OVERVIEW_URL_NAME = "daytally_dashboard_statistics_changelist"
 
 
-def admin_url(name: str, **kwargs: str) -> str:
-    return reverse(f"admin:{name}", kwargs=kwargs, current_app=admin_site().name)
+def admin_url(name: str) -> str:
+    return reverse(f"admin:{name}", current_app=admin_site().name)
 
 
 def page_url(page: str) -> str:

@@ -1,9 +1,9 @@
-"""A page's cards, and the chart of the one that is chosen."""
+"""A page's cards, and the points of the one that is charted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -123,10 +123,9 @@ class Card:
 
 class Trend:
     def __init__(self, subject: Subject, metrics: Sequence[Metric], query: PageQuery) -> None:
-        self._selection, declared = query.selection, query.declared
+        declared, period = query.declared, query.selection.period
         selections = [query.selection_for(metric.sources(subject)) for metric in metrics]
         compared = span(each.compared for each in selections if each.compared)
-        period = self._selection.period
         before: Sequence[MetricSeries | None] = [None] * len(metrics)
         if compared and (period.first - compared.last).days <= _DAYS_READ_ACROSS:
             now = before = measure(subject, metrics, Period(compared.first, period.last), declared)
@@ -137,21 +136,6 @@ class Trend:
         usual = next((card for card in self.cards if card.is_tracked), self.cards[0])
         asked = (card for card in self.cards if card.metric.key == query.asked["metric"])
         self.charted = next(asked, usual)
-
-    def chart(self) -> dict[str, Any]:
-        """What the chart's script draws, and the chart's table lists."""
-        card, unit = self.charted, self.charted.metric.unit
-        buckets, now = self._selection.buckets, today()
-        ticks = "yMMM" if self._selection.grain == "month" else "MMMd"
-        return {
-            "now": [self._drawn(point) for point in card.points()],
-            "before": [self._drawn(point) for point in card.earlier_points()],
-            "ticks": [formats.day(bucket.first, ticks) for bucket in buckets],
-            "unfinished": next((i for i, bucket in enumerate(buckets) if now in bucket), None),
-            "suffix": {"percent": "%", "ms": _("%(seconds)s s") % {"seconds": ""}}.get(unit, ""),
-            "isWhole": unit == "count",
-            "separators": formats.separators(),
-        }
 
     def exported(self) -> list[Sequence[object]]:
         card = self.charted
@@ -165,14 +149,6 @@ class Trend:
             *((Point(), point) for point in card.unmatched_points()),
         ]
         return [headings + compared, *(_cells(now) + _cells(before) for now, before in pairs)]
-
-    def _drawn(self, point: Point) -> dict[str, Any]:
-        scale = 1000 if self.charted.metric.unit == "ms" else 1
-        return {
-            "days": formats.days(point.days) if point.days else formats.MISSING,
-            "text": self.charted.written(point.value),
-            "y": None if point.value is None else float(point.value) / scale,
-        }
 
 
 def _cells(point: Point) -> tuple[object, ...]:

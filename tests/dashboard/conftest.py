@@ -1,11 +1,15 @@
 import pytest
 import time_machine
+from django.apps import apps
 from django.contrib.auth.models import Group, User
+from django.db import connections
 from django.utils import translation
+from playwright.sync_api import expect, sync_playwright
 
 from dashboard.management.groups import create_groups
 from sources.http import tokens
 from tests.dashboard.known import NOW, PAGES, count_known_history
+from tests.programs import require
 
 
 @pytest.fixture(autouse=True)
@@ -15,9 +19,22 @@ def _known_surroundings(settings):
         yield
 
 
+@pytest.fixture(scope="session")
+def _counted_rows():
+    return {}
+
+
 @pytest.fixture
-def known(db):
+def known(db, _counted_rows):
+    """Counted once. Later tests get a copy of the rows that the counting left."""
+    if _counted_rows:
+        for model, rows in _counted_rows.items():
+            model.objects.bulk_create(model(**row) for row in rows)
+        return
+    ours = [model for model in apps.get_models() if model._meta.app_label.startswith("daytally_")]
+    empty = [model for model in ours if not model.objects.exists()]
     count_known_history()
+    _counted_rows.update({model: list(model.objects.values()) for model in empty})
 
 
 @pytest.fixture
@@ -57,3 +74,29 @@ def show(log_in):
 def ask(client, db):
     token = tokens.create("tests", "read")
     return lambda path: client.get(f"/api/{path}", headers={"Authorization": f"Bearer {token}"})
+
+
+@pytest.fixture
+def page(live_server, member_of, monkeypatch):
+    """Chromium, logged in. A console error or a foreign request fails the test."""
+    expect.set_options(timeout=30_000)
+    count_known_history()
+    member_of("Analysts")
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop here
+    errors, requests = [], []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=require("chromium"))
+        page = browser.new_page(base_url=live_server.url, locale="en-US", has_touch=True)
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        page.on("pageerror", errors.append)
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto("/admin/")
+        page.get_by_label("Username").fill("Analysts")
+        page.get_by_label("Password").fill("pw")
+        page.get_by_role("button", name="Log in").click()
+        expect(page.locator("#dt-plot")).to_be_visible()
+        yield page
+        browser.close()
+        connections.close_all()  # inside that loop, Django opened connections of their own
+    assert errors == []
+    assert [url for url in requests if not url.startswith(live_server.url)] == []

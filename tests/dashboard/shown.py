@@ -1,7 +1,9 @@
 """What a response shows."""
 
 import csv
+import html
 import io
+import re
 
 from django.utils.html import strip_tags
 
@@ -11,7 +13,12 @@ def cards(response):
 
 
 def chart(response, line="now"):
-    return [point["text"] for point in response.context["chart"][line]]
+    """The figures in the chart's table."""
+    table = re.search(r'(?s)class="dt-chart-table".*?</table>', response.text)[0]
+    found = [re.findall("<td>(.*?)</td>", row) for row in table.split('<th scope="row">')[1:]]
+    return [
+        html.unescape(cell) for row in found for cell in (row[:1] if line == "now" else row[2:])
+    ]
 
 
 def rows(response, key=None):

@@ -1,41 +1,16 @@
-"""Clicks through the dashboard in Chromium. A console error or a foreign request fails a test."""
+"""Clicks through the dashboard in Chromium."""
 
+import gzip
+from datetime import date
 from pathlib import Path
+from random import Random
 
-import pytest
-from django.db import connections
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from sources.models import Item
+from stats.queries.periods import Period
 from tests.counting import count_all, insert
-from tests.dashboard.known import MARKUP, PAGES, count_known_history, paid
-from tests.programs import require
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def page(live_server, member_of, monkeypatch):
-    count_known_history()
-    member_of("Analysts")
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop here
-    errors, requests = [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=require("chromium"))
-        page = browser.new_page(base_url=live_server.url, locale="en-US", has_touch=True)
-        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
-        page.on("pageerror", errors.append)
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto("/admin/")
-        page.get_by_label("Username").fill("Analysts")
-        page.get_by_label("Password").fill("pw")
-        page.get_by_role("button", name="Log in").click()
-        expect(page.locator("#dt-plot .main-svg").first).to_be_visible()
-        yield page
-        browser.close()
-        connections.close_all()  # inside that loop, Django opened connections of their own
-    assert errors == []
-    assert [url for url in requests if not url.startswith(live_server.url)] == []
+from tests.dashboard.known import MARKUP, PAGES, paid
 
 
 def card(page, key):
@@ -54,7 +29,7 @@ def test_a_range_is_chosen_charted_exported_and_kept_across_pages(page):
     expect(card(page, "page_views")).to_have_text("5")
     page.locator('[data-card="page_views"]').click()
     expect(page.locator(".dt-chart-panel h2")).to_have_text("Page views")
-    page.locator("#dt-plot .nsewdrag").hover(force=True)
+    page.locator("#dt-plot").hover()
     expect(page.locator("#dt-tooltip")).to_have_text("Wed, Oct 7, 20262Wed, Sep 30, 20262")
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV: Page views").click()
@@ -86,7 +61,7 @@ def test_rows_lead_to_their_own_pages_and_visitors_text_stays_text(page):
     page.get_by_role("button", name="Show", exact=True).click()
     expect(card(page, "amount:VND")).to_have_text("₫250,000")
     page.goto(f"{PAGES}sales/?range=7d&metric=revenue:{MARKUP}")
-    page.locator("#dt-plot .nsewdrag").hover(force=True)
+    page.locator("#dt-plot").hover()
     expect(page.locator("#dt-tooltip")).to_contain_text(MARKUP)
     page.goto(f"{PAGES}content/?range=7d&table=page_path")
     page.get_by_role("searchbox").fill("TEA")
@@ -147,16 +122,32 @@ def test_amounts_and_names_are_whole_at_every_width(page):
         assert page.locator(".dt-ranking bdi").evaluate_all(UNREADABLE, True) == []
 
 
-def test_a_tap_on_the_chart_shows_its_figure_and_days_to_come_are_not_drawn(page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.goto(f"{PAGES}?from=2026-10-05&to=2026-10-13&compare=none&metric=page_views")
-    area, tooltip = page.locator("#dt-plot .nsewdrag"), page.locator("#dt-tooltip")
-    width = area.bounding_box()["width"]
-    for eighths, shown in [(2, "Wed, Oct 7, 20262"), (7, "Mon, Oct 12, 2026—")]:
-        area.tap(position={"x": width * eighths / 8, "y": 100}, force=True)
-        expect(tooltip).to_be_visible()
-        expect(tooltip).to_have_text(shown)
-    page.locator(".dt-chart-panel h2").tap()
-    expect(tooltip).to_be_hidden()
-    drawn = page.locator("#dt-plot").evaluate("(plot) => plot.data.at(-1).y.slice(4)")
-    assert drawn == [0, 0, None, None, None]
+DOWNLOADED = """["navigation", "resource"]
+  .flatMap((type) => performance.getEntriesByType(type))
+  .map(({ name, encodedBodySize }) => [name, encodedBodySize])"""
+
+
+def test_a_first_load_of_any_page_is_within_150_kb_gzipped(page):
+    page.route("**", lambda route: route.continue_())  # which turns the browser's cache off
+
+    def downloaded(path):
+        page.goto(PAGES + path)
+        sizes = dict(page.evaluate(DOWNLOADED))
+        assert any(url.endswith("admin/css/base.css") for url in sizes)
+        assert min(sizes.values()) > 0
+        return sizes
+
+    # Even with the static files as the standalone site sends them, which is uncompressed.
+    tabs = ["", "acquisition/", "audience/", "content/", "sales/", "explorer/"]
+    for path in [*tabs, "item/?item_type=product&item_id=101", "?table=page_path"]:
+        assert sum(downloaded(path).values()) <= 150_000, path
+
+    # The longest chart, with an amount on each day of both lines.
+    days, amounts = Period(date(2014, 10, 1), date(2026, 10, 4)).dates(), Random(1)
+    insert("orders", *(paid(day, str(day), amounts.randrange(10**6)) for day in days))
+    count_all()
+    sizes = downloaded("sales/?from=2015-10-29&to=2026-10-10&by=day&compare=year")
+    expect(page.locator(".dt-chart-table tbody tr")).to_have_count(4000)
+    html = sizes.pop(page.url)
+    files = sum(len(gzip.compress(page.request.get(url).body())) for url in sizes)
+    assert html + files <= 150_000

@@ -1,14 +1,53 @@
+import re
+from collections import Counter
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from dashboard.figures.declared import DeclaredStatistics
-from tests.counting import count_all, insert
+from tests.counting import count_all, figures, insert
 from tests.dashboard.known import MARKUP, on, paid, view
-from tests.dashboard.shown import cards, chart, rows
+from tests.dashboard.shown import cards, cells, chart, rows
 
 pytestmark = pytest.mark.usefixtures("known")
 TEA = {"item_type": "product", "item_id": 101}
+LONG_AGO = {"from": "2001-01-01", "to": "2001-01-02"}
+# The first figure of each row of each table, over the last 7 days.
+FIRST_FIGURES = {
+    "": {
+        "page_path": ["2", "2", "1"],
+        "traffic_source": ["3", "1"],
+        "items:sold_quantity": ["3"],
+        "device_type": ["4", "1"],
+    },
+    "acquisition": {
+        "traffic_channel": ["2", "1", "1"],
+        "traffic_source": ["3", "1"],
+        "referrer_host": ["1"],
+        "utm_campaign": ["1"],
+    },
+    "audience": {
+        **{
+            key: ["4", "1"] for key in ["device_type", "os_name", "browser_name", "browser_version"]
+        },
+        "in_app_browser": [],
+        "domain_name": ["5"],
+    },
+    "content": {
+        "page_path": ["2", "2", "1"],
+        "items:page_view": ["2", "1"],
+        "items:post_view": ["1"],
+        "action_count": ["5", "2", "1"],
+    },
+    "sales": {
+        "funnel": ["3", "not tracked", "1", "3"],
+        "revenue": ["$30.00", "₫250,000"],
+        "products": ["3", "0"],
+        "ratings": ["2"],
+        "rating_stars": ["1", "1"],
+    },
+}
 
 
 def test_the_overview_has_distinct_visitors_ratios_of_sums_and_each_currency_apart(show):
@@ -35,7 +74,7 @@ def test_empty_days_are_zeros_and_a_ratio_over_zero_is_missing(show):
 def test_a_week_counts_its_visitors_once_and_today_is_unfinished(show):
     page = show(by="week")
     assert chart(page) == ["0", "3"]
-    assert page.context["chart"]["unfinished"] == 1
+    assert page.context["chart"].unfinished == 1
 
 
 @pytest.mark.parametrize(("compare", "change"), [("previous", "↑ 150%"), ("year", "↑ 100%")])
@@ -116,22 +155,53 @@ def test_the_explorer_charts_one_record_type_of_the_site_or_of_an_item(show):
     assert cards(show("explorer", statistic="traffic", type="DIRECT", **TEA)) == {"total": "1"}
 
 
-@pytest.mark.parametrize("days", [{"range": "all"}, {"from": "2001-01-01", "to": "2001-01-02"}])
-def test_every_statistic_opens_and_exports_in_the_explorer(show, days):
+def exported_counts(show, name, **days):
+    """The sum of the counts in each of the CSV files of a statistic in the explorer."""
+    sums = {}
+    for shown in show("explorer", statistic=name, **days).context["shown_tables"]:
+        key = shown.table.key
+        headings, *lines = cells(show("explorer", statistic=name, table=key, format="csv", **days))
+        (at,) = (n for n, text in enumerate(headings) if text.startswith(("Total", "Count")))
+        sums[key] = sum(int(line[at]) for line in lines)
+    return sums
+
+
+def test_every_statistic_exports_from_the_explorer_what_the_daily_tables_hold(show):
+    site, items = Counter(), Counter()
+    for key, figure in figures().items():
+        parts = key.split(" / ")
+        totals, name = (site, parts[1]) if key[0].isdigit() else (items, parts[3])
+        totals[name] += figure[0] if isinstance(figure, tuple) else figure
+    site["unique_visitor"] = 4  # three addresses and one user, whatever their days
     for name in DeclaredStatistics().statistics:
-        for shown in show("explorer", statistic=name, **days).context["shown_tables"]:
-            show("explorer", statistic=name, table=shown.table.key, format="csv", **days)
+        sums = exported_counts(show, name, range="all")
+        assert sums[name] == site.get(name, items[name]), name
+        assert sums.get(f"items:{name}", 0) == items[name], name
 
 
-@pytest.mark.parametrize("days", [{}, {"from": "2001-01-01", "to": "2001-01-02"}])
-@pytest.mark.parametrize("page", ["", "acquisition", "audience", "content", "sales"])
+def test_every_statistic_is_empty_in_the_explorer_before_the_first_figures(show):
+    for name in DeclaredStatistics().statistics:
+        assert set(exported_counts(show, name, **LONG_AGO).values()) == {0}, name
+
+
+@pytest.mark.parametrize("days", [{}, LONG_AGO])
+@pytest.mark.parametrize("page", FIRST_FIGURES)
 def test_every_table_opens_alone_is_searched_and_exports(show, page, days):
-    for shown in show(page, **days).context["shown_tables"]:
-        assert rows(show(page, table=shown.table.key, q="no such row", **days)) == []
-        assert len(show(page, table=shown.table.key, **days).context["shown"].rows) == len(
-            shown.rows
-        )
-        assert "text/csv" in show(page, table=shown.table.key, format="csv", **days)["Content-Type"]
+    expected = FIRST_FIGURES[page]
+    if days:
+        expected = {key: ["not tracked"] * 4 if key == "funnel" else [] for key in expected}
+    together = show(page, **days)
+    assert [shown.table.key for shown in together.context["shown_tables"]] == list(expected)
+    for key, first_figures in expected.items():
+        assert [row[1] for row in rows(together, key)] == first_figures
+        assert rows(show(page, table=key, **days)) == rows(together, key)
+        assert rows(show(page, table=key, q="no such row", **days)) == []
+        export = show(page, table=key, format="csv", **days)
+        assert "text/csv" in export["Content-Type"]
+        headings, *lines = cells(export)
+        at = 4 if "Item id" in headings else 1
+        numbers = [re.sub(r"[^\d.]", "", figure) for figure in first_figures]
+        assert [line[at] and float(line[at]) for line in lines] == [n and float(n) for n in numbers]
 
 
 def test_a_long_ranking_has_pages_and_a_search_that_ignores_case_and_accents(show):
