@@ -10,6 +10,7 @@ from pathlib import Path
 from sources.http import tokens
 from tests.counting import command
 from tests.dashboard.known import count_known_history
+from tests.dashboard.shown import cards, cells, chart
 from tests.programs import require
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -39,7 +40,10 @@ def test_the_report_examples_print_as_written(known):
         assert command(*shlex.split(script)[1:]) == printed
 
 
-def test_the_example_addresses_open(known, log_in):
+def test_the_example_addresses_show_their_figures(known, log_in):
     client = log_in("Analysts")
     addresses = re.findall(r"^/admin/\S+", (DOCS / "dashboard.md").read_text(), re.MULTILINE)
-    assert {client.get(address).status_code for address in addresses} == {200}
+    by_week, products, google = map(client.get, addresses)
+    assert (cards(by_week)["page_views"], chart(by_week)[-2:]) == ("7", ["1", "3"])
+    assert cells(products)[1][:6] == ["Trà sen Đà Lạt", "TEA-1", "product", "101", "3", "2"]
+    assert cards(google) == {"total": "1"}

@@ -4,6 +4,7 @@ from django.core.management import call_command
 
 from dashboard.management.groups import create_groups
 from tests.dashboard.known import PAGES
+from tests.dashboard.shown import cards
 
 PANEL = "/admin/daytally_appenders/checkpoint/"
 
@@ -25,6 +26,7 @@ def test_an_analyst_sees_statistics_and_nothing_else(known, log_in):
     client = log_in("Analysts")
     front_page = client.get("/admin/")
     assert "Engagement rate" in front_page.text
+    assert (cards(front_page)["page_views"], cards(front_page)["orders"]) == ("7", "4")
     assert PANEL not in front_page.text
     assert "/admin/manage/" not in front_page.text
     assert client.get(PANEL).status_code == 403

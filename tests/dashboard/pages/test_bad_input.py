@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from dashboard.pages import PAGES as PAGE_NAMES
 from sources.models import Item
 from tests.dashboard.known import PAGES
+from tests.dashboard.shown import cards, chart
 
 pytestmark = pytest.mark.usefixtures("known")
 
@@ -46,9 +49,12 @@ def test_an_item_is_known_by_the_catalog_or_by_figures_of_any_day(show):
 
 
 def test_an_unknown_card_is_named_and_the_usual_one_is_charted(show):
-    assert "no card “nothing”" in show(metric="nothing").text
+    page = show(metric="nothing")
+    assert "no card “nothing”" in page.text
+    assert chart(page) == [*"0202000"]  # visitors
 
 
+_VIEWED_ON = ["2025-10-06", *["2026-09-30", "2026-10-07"] * 2, *["2026-10-05"] * 3]
 _DAYS = st.sampled_from(["1900-01-01", "2024-02-29", "2026-10-07", "2199-12-31", ""])
 _QUERIES = st.fixed_dictionaries(
     {},
@@ -73,6 +79,12 @@ def test_no_mix_of_parameters_breaks_a_page(log_in):
     @given(st.sampled_from(list(PAGE_NAMES)), _QUERIES)
     def answers(page, query):
         path = PAGES if page == "overview" else f"{PAGES}{page}/"
-        assert client.get(path, query).status_code in (200, 400, 404)
+        answer = client.get(path, query)
+        assert answer.status_code in (200, 400, 404)
+        is_html = answer.status_code == 200 and "format" not in query
+        if is_html and page in ("overview", "audience", "content"):
+            period = answer.context["query"].selection.period
+            views = sum(date.fromisoformat(day) in period for day in _VIEWED_ON)
+            assert cards(answer)["page_views"] in ([str(views)] if views else ["0", "—"])
 
     answers()
