@@ -16,13 +16,13 @@ class AppendersConfig(AppConfig):
         from appenders.checks import check_appenders
         from appenders.monitoring.status import idle_readers
         from appenders.operations.foreseen_rejections import foresee_rejections
-        from appenders.withdrawal import take_back
+        from appenders.recount.undo import take_back
         from sources.signals import asking_for_idle_readers, asking_for_rejections, withdrawing
 
         checks.register(check_appenders, "daytally")
         withdrawing.connect(take_back)
         asking_for_idle_readers.connect(idle_readers)
         asking_for_rejections.connect(foresee_rejections)
-        for registers_itself in ("builtin", "monitoring.alerts", "routing"):
+        for registers_itself in ("builtin", "routing"):
             import_module(f"appenders.{registers_itself}")
         autodiscover_modules("appenders")

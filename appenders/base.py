@@ -16,19 +16,17 @@ from stats import sql
 from stats.declarations import Scope, Statistic
 from stats.increments import Increments
 
-_UNLIKELY_ID = 918_273_645
-
 
 @dataclass
-class Sheet:
-    """What the engine hands an appender for one attempt at a batch."""
+class Attempt:
+    """What the engine hands an appender for one try at adding a batch up."""
 
+    rows: Rows
     increments: Increments
     clock: Clock
     #: Tells which of some history ids were counted before this batch.
     is_counted: Callable[[pl.Series], pl.Series]
     rejected: dict[Any, str] = field(default_factory=dict)
-    undated: list[Any] = field(default_factory=list)
 
 
 class BaseAppender:
@@ -40,6 +38,8 @@ class BaseAppender:
     #: Raise it when the same rows would count differently. The days counted so far are then
     #: labelled until their Rebuild.
     rules_version: ClassVar[int] = 1
+    #: Whether the page token is the row's integer id. None: the hooks and the rows tell.
+    token_is_id: ClassVar[bool | None] = None
 
     def get_value_list(self, page_token: Any) -> Any:
         """The next rows after the token, in token order."""
@@ -59,14 +59,19 @@ class BaseAppender:
         return type(self.default_page_token())
 
     def read(self, queryset: models.QuerySet) -> Any:
-        """The queryset's rows, in the form that `fill` takes."""
+        """The queryset's rows, as a list or a frame."""
         raise NotImplementedError
 
     def read_after(self, row_id: int, count: int) -> Any:
         return self.read(self.history.filter(pk__gt=row_id).order_by("pk")[:count])
 
-    def fill(self, sheet: Sheet, rows: Rows) -> None:
-        """Adds the rows up. It writes nothing, and may be called again for the same rows."""
+    def as_frame(self, rows: Rows) -> pl.DataFrame:
+        """With `id` and the time fields at least, by which the engine dates the rows."""
+        frame: pl.DataFrame = rows.values
+        return frame
+
+    def add_up(self, dated: pl.DataFrame, attempt: Attempt) -> None:
+        """It writes nothing, and may be called again for the same rows."""
         raise NotImplementedError
 
     @property
@@ -103,19 +108,3 @@ class BaseAppender:
     @property
     def reads_its_own_way(self) -> bool:
         return type(self).get_value_list is not BaseAppender.get_value_list
-
-    @cached_property
-    def has_marks(self) -> bool:
-        """Whether the page token is the rows' integer id."""
-        key = self.model._meta.pk
-        key = getattr(key, "target_field", key)
-        if self.page_token_type() is not int or not isinstance(key, models.IntegerField):
-            return False
-        # An integer token may be something else, such as a sequence number: ask the hook.
-        row = {"id": _UNLIKELY_ID, "pk": _UNLIKELY_ID}
-        for values in ([self.model(pk=_UNLIKELY_ID)], [row], pl.DataFrame([row])):
-            try:
-                return bool(self.extract_new_last_page_token(values, 0) == _UNLIKELY_ID)
-            except Exception:
-                continue
-        return False

@@ -9,6 +9,7 @@ from django.core.checks import CheckMessage, Error, Warning, register
 from django.db import connections, models
 
 from appenders.base import BaseAppender
+from appenders.engine.id_paging import declares_id_token
 from appenders.frame_appender import FrameAppender
 from appenders.record_appender import Appender
 from appenders.registry import registered
@@ -92,7 +93,7 @@ def _model_mistakes(appender: BaseAppender) -> Iterator[Mistake]:
             f"{label} has no date field {wanted}.",
             "Name the field that dates a row in `date_field`.",
         )
-    if not appender.has_marks and (
+    if declares_id_token(appender) is False and (
         isinstance(appender, StateAppender) or not appender.reads_its_own_way
     ):
         yield (

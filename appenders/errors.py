@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import InterfaceError, OperationalError
 
 from sources.terminal.printing import printable
@@ -7,6 +9,14 @@ from stats.sql import TooLarge
 
 class Reject(Exception):
     """Raised by an appender to make the record in hand a dead letter, with this reason."""
+
+
+class RejectedRows(Reject):
+    """Names the rows that raised Reject, so that the engine need not search for them."""
+
+    def __init__(self, reasons: dict[Any, str]) -> None:
+        super().__init__(next(iter(reasons.values())))
+        self.reasons = reasons
 
 
 class Refusal(Exception):

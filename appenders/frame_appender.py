@@ -7,8 +7,7 @@ from typing import Any, ClassVar
 import polars as pl
 from django.db import models
 
-from appenders.base import BaseAppender, Sheet
-from appenders.rows import Rows
+from appenders.base import Attempt, BaseAppender
 from stats.increments import Increments
 from stats.sql.frames import read_frame
 
@@ -49,18 +48,16 @@ class FrameAppender(BaseAppender):
     def fields_to_read(self) -> Sequence[str]:
         return self.columns or [field.attname for field in self.model._meta.concrete_fields]
 
-    def fill(self, sheet: Sheet, rows: Rows) -> None:
-        self.add_rows(self.countable(sheet, rows.values), sheet.increments)
+    def add_up(self, dated: pl.DataFrame, attempt: Attempt) -> None:
+        self.add_rows(self.countable(dated, attempt.rejected), attempt.increments)
 
-    def countable(self, sheet: Sheet, rows: pl.DataFrame) -> pl.DataFrame:
-        """The rows dated and normalized. Those that cannot be counted go on the sheet."""
-        rows = sheet.clock.stamp(rows, self.time_fields)
-        sheet.undated += rows["id"].filter(rows["is_undated"]).to_list()
+    def countable(self, rows: pl.DataFrame, rejected: dict[Any, str]) -> pl.DataFrame:
+        """The rows normalized. Those that cannot be counted go to `rejected`."""
         rows = self.normalize(rows)
         for reason, condition in self.rejections().items():
             is_rejected = rows.select(condition.fill_null(False)).to_series()
             if is_rejected.any():
-                sheet.rejected |= dict.fromkeys(rows["id"].filter(is_rejected), reason)
+                rejected |= dict.fromkeys(rows["id"].filter(is_rejected), reason)
                 rows = rows.filter(~is_rejected)
         return rows
 

@@ -176,7 +176,7 @@ class Heartbeat(models.Model):
 
 
 class Alert(models.Model):
-    """When the admins were last mailed about one trouble."""
+    """When the admins were last mailed about one problem."""
 
     key = models.CharField(max_length=191, primary_key=True)
     sent_at = models.DateTimeField()

@@ -1,6 +1,6 @@
-"""The base class that counts one record at a time."""
+"""The base class that sees one record at a time. It adapts records to the engine's frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
 from functools import cached_property
 from operator import attrgetter
@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 from django.db import models
 
-from appenders.base import BaseAppender, Sheet
+from appenders.base import Attempt, BaseAppender
 from appenders.clock import Clock
-from appenders.errors import Reject, describe
+from appenders.errors import Reject, RejectedRows, describe
 from appenders.models import Checkpoint
 from appenders.rows import Rows, field_of, key_of
 from stats import sql
@@ -34,49 +34,50 @@ class Appender(BaseAppender):
 
     def business_date(self, record: Any) -> date:
         """The day of a row, or of a record that has the row's time fields."""
-        moment = self._moment(record)
-        if known := self._days.get(moment):
+        if known := self._days.get(self._times_or_key(record)):
             return known
         has = record.__contains__ if isinstance(record, dict) else lambda n: hasattr(record, n)
         if not any(map(has, self.time_fields)):
             raise TypeError(f"business_date() needs a record with {' or '.join(self.time_fields)}.")
-        day: date = self._stamp(Rows.of([record]), [moment])["business_date"][0]
+        clock = self._clock or Clock(Checkpoint(name=self.saved_name))
+        day: date = clock.stamp(self.as_frame(Rows.of([record])), self.time_fields)[
+            "business_date"
+        ][0]
         return day
 
     def read(self, queryset: models.QuerySet) -> list[Any]:
         with sql.quick_times(sql.connection_of(self.model)):
             return list(queryset)
 
-    def fill(self, sheet: Sheet, rows: Rows) -> None:
-        self._clock = sheet.clock
-        moments = list(map(self._moment, rows.values))
-        stamped = self._stamp(rows, moments)
-        self._days = dict(zip(moments, stamped["business_date"].to_list(), strict=True))
-        sheet.undated += rows.keys.filter(stamped["is_undated"]).to_list()
-        records: dict[Any, Any] = {}
-        for key, value in zip(rows.keys.to_list(), rows.values, strict=True):
-            try:
-                if (record := self.to_data_record(value)) is not None:
-                    records[key] = record
-            except Reject as reason:
-                sheet.rejected[key] = describe(reason)
+    def as_frame(self, rows: Rows) -> pl.DataFrame:
+        times = [
+            pl.Series(
+                name,
+                [field_of(value, name) for value in rows.values],
+                dtype_of(self.model._meta.get_field(name)),
+            )
+            for name in self.time_fields
+        ]
+        return pl.DataFrame([rows.keys.alias("id"), *times])
+
+    def add_up(self, dated: pl.DataFrame, attempt: Attempt) -> None:
+        values, self._clock = attempt.rows.values, attempt.clock
+        days = dated["business_date"].to_list()
+        self._days = dict(zip(map(self._times_or_key, values), days, strict=True))
+        records = _for_each(
+            dict(zip(dated["id"].to_list(), values, strict=True)), self.to_data_record
+        )
         try:
-            self._add(records, sheet)
+            if records:
+                self.add_data_records(list(records.values()), attempt.increments)
         except Reject:
-            # Rejections may be many, so one pass over the records beats halving.
-            for key, record in records.items():
-                try:
-                    self._add({key: record}, sheet)
-                except Reject as reason:
-                    sheet.rejected[key] = describe(reason)
-            self._add({key: r for key, r in records.items() if key not in sheet.rejected}, sheet)
+            # Rejections may be many, so one pass over the records beats the engine's halving.
+            _for_each(
+                records, lambda one: self.add_data_records([one], Increments(self.declarations))
+            )
+            raise
 
-    def _add(self, records: dict[Any, Any], sheet: Sheet) -> None:
-        sheet.increments = Increments(self.declarations)
-        if records:
-            self.add_data_records(list(records.values()), sheet.increments)
-
-    def _moment(self, record: Any) -> tuple[Any, ...]:
+    def _times_or_key(self, record: Any) -> tuple[Any, ...]:
         """All that a record's day depends on: its times or, without any, which row it is."""
         try:
             times: tuple[Any, ...] = self._times_of(record)
@@ -89,10 +90,16 @@ class Appender(BaseAppender):
         get = attrgetter(*self.time_fields)
         return get if len(self.time_fields) > 1 else lambda record: (get(record),)
 
-    def _stamp(self, rows: Rows, moments: list[tuple[Any, ...]]) -> pl.DataFrame:
-        times = [
-            pl.Series(name, [m[at] for m in moments], dtype_of(self.model._meta.get_field(name)))
-            for at, name in enumerate(self.time_fields)
-        ]
-        clock = self._clock or Clock(Checkpoint(name=self.saved_name))
-        return clock.stamp(pl.DataFrame([rows.keys.alias("id"), *times]), self.time_fields)
+
+def _for_each(records: Mapping[Any, Any], hook: Callable[[Any], Any]) -> dict[Any, Any]:
+    """The hook's results that are not None. It tells the engine which rows raised Reject."""
+    results, reasons = {}, {}
+    for key, record in records.items():
+        try:
+            if (result := hook(record)) is not None:
+                results[key] = result
+        except Reject as reason:
+            reasons[key] = describe(reason)
+    if reasons:
+        raise RejectedRows(reasons)
+    return results

@@ -1,7 +1,6 @@
 """The base class for objects with a state: it counts changes, not events."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from types import SimpleNamespace
@@ -10,9 +9,8 @@ from typing import Any, ClassVar
 import polars as pl
 from django.db.models import F
 
-from appenders.base import Sheet
+from appenders.base import Attempt
 from appenders.frame_appender import FrameAppender
-from appenders.rows import Rows
 from stats import sql
 from stats.additions import COUNTED_BEFORE, STATE_ID, STATE_KEY
 from stats.increments import Increments
@@ -20,7 +18,6 @@ from stats.sql.frames import dtype_of
 
 #: A number for each object: `expression.over(OBJECT)` runs over its states, oldest first.
 OBJECT = "object_number"
-_LOOKUP_SIZE = 20_000
 
 
 class Worth:
@@ -86,14 +83,14 @@ class StateAppender(FrameAppender):
         is_invalid = key <= 0 if is_number else key.cast(pl.String) == ""
         return f"No valid {self.key}.", is_invalid.fill_null(True)
 
-    def fill(self, sheet: Sheet, rows: Rows) -> None:
+    def add_up(self, dated: pl.DataFrame, attempt: Attempt) -> None:
         reason, lacks_key = self.key_rejection()
-        keys, has_key = rows.values[self.key], rows.values.select(~lacks_key).to_series()
-        sheet.rejected |= dict.fromkeys(rows.keys.filter(~has_key), reason)
-        new = self.countable(sheet, rows.values.filter(has_key))
+        attempt.rejected |= dict.fromkeys(dated.filter(lacks_key)["id"], reason)
+        keyed = dated.filter(~lacks_key)
+        new = self.countable(keyed, attempt.rejected)
         if new.is_empty():
             return
-        earlier = self._counted_states(sheet, keys.filter(has_key).unique(), rows.keys)
+        earlier = self._counted_states(attempt, keyed[self.key].unique(), dated["id"])
         states = (
             pl.concat([earlier.with_columns(is_new=False), new.with_columns(is_new=True)])
             .sort(self.key, "business_time", "id")
@@ -101,7 +98,7 @@ class StateAppender(FrameAppender):
             .with_columns(is_changed=pl.col("is_new").cum_max().over(OBJECT))
         )
         if is_capped := any(statistic.cap is not None for statistic in self.declarations):
-            sheet.increments.state = None, None
+            attempt.increments.state = None, None
             states = states.with_columns(
                 pl.col(self.key).cast(pl.String).alias(STATE_KEY), pl.col("id").alias(STATE_ID)
             )
@@ -113,7 +110,7 @@ class StateAppender(FrameAppender):
         if is_capped:
             counted_before = pl.lit(COUNTED_BEFORE, pl.Int64).alias(STATE_ID)
             entries.append(self.carry(old).with_columns(counted_before, sign=0))
-        self.add_rows(pl.concat(entries), sheet.increments)
+        self.add_rows(pl.concat(entries), attempt.increments)
 
     def _entries(self, states: pl.DataFrame, sign: int) -> pl.DataFrame:
         """Each changed row's state, and with the other sign the state that the row ends."""
@@ -123,23 +120,20 @@ class StateAppender(FrameAppender):
         begun = states.filter("is_changed")
         return pl.concat([ended.with_columns(sign=-sign), begun.with_columns(sign=sign)])
 
-    def _counted_states(self, sheet: Sheet, keys: pl.Series, ids: pl.Series) -> pl.DataFrame:
+    def _counted_states(self, attempt: Attempt, keys: pl.Series, ids: pl.Series) -> pl.DataFrame:
         others = self.history.order_by()
         first, last = ids.min(), ids.max()
-        if not self._has_counted_between(sheet, ids):
+        if not self._has_counted_between(attempt, ids):
             # The sum hides the id from the planner, which must use the key's index.
             others = others.alias(place=F("pk") + 0).exclude(place__range=(first, last))
-        found = pl.concat(
-            self.read(others.filter(sql.IsOneOf(self.key, part.to_series())))
-            for part in keys.sort().to_frame().iter_slices(_LOOKUP_SIZE)
-        )
-        counted = found.filter(sheet.is_counted(found["id"]))
-        return self.countable(replace(sheet, rejected={}, undated=[]), counted)
+        found = pl.concat(map(self.read, sql.in_parts(others, self.key, keys)))
+        counted = found.filter(attempt.is_counted(found["id"]))
+        return self.countable(attempt.clock.stamp(counted, self.time_fields), {})
 
     @staticmethod
-    def _has_counted_between(sheet: Sheet, ids: pl.Series) -> bool:
+    def _has_counted_between(attempt: Attempt, ids: pl.Series) -> bool:
         """Whether the batch's range of ids may hold counted rows, as a late batch's does."""
         first, last = ids[0], ids[-1]
         if not ids.is_sorted() or last - first > 4 * len(ids):
             return True
-        return sheet.is_counted(pl.int_range(first, last + 1, eager=True)).any()
+        return attempt.is_counted(pl.int_range(first, last + 1, eager=True)).any()

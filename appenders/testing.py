@@ -11,12 +11,13 @@ from django.db.models import Model
 
 from appenders.base import BaseAppender
 from appenders.clock import Clock
-from appenders.engine.paging import Batch, rows_with_keys
+from appenders.engine.id_paging import paging_of
+from appenders.engine.paging import Batch
 from appenders.engine.tallying import Tallier
 from appenders.models import Checkpoint
 from stats.figures import VALUES, spelled_key
-from stats.storage.caps import FROM_NOTHING
-from stats.storage.writer import Ledger
+from stats.storage.store import RecountPlan
+from stats.storage.writer import Writer
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,16 @@ def count(appender_class: type[BaseAppender], rows: Iterable[Model]) -> Counted:
     for row in rows:
         row.save()
         keys.append(row.pk if isinstance(row.pk, int) else str(row.pk))
-    tallier = Tallier(appender, Clock(Checkpoint(name=appender.saved_name)))
-    ledger = Ledger(FROM_NOTHING)
+    paging = paging_of(appender, Checkpoint(name=appender.saved_name))
+    tallier = Tallier(paging, Clock(paging.checkpoint))
+    writer = Writer(appender.declarations, RecountPlan())
     values: Counter[str] = Counter()
     amounts: defaultdict[str, Decimal] = defaultdict(Decimal)
     rejected: dict[Any, str] = {}
-    for found in rows_with_keys(appender, pl.Series(keys)):
+    for found in paging.rows_with_keys(pl.Series(keys)):
         tally = tallier.tally(Batch(found))
         rejected |= tally.rejected
-        for figures in ledger.settle(tally.additions, tally.visits).values():
+        for figures in writer.prepare(tally.additions).values():
             for key, value, amount in figures.select(spelled_key(figures), *VALUES).iter_rows():
                 values[key] += value
                 amounts[key] += amount

@@ -10,8 +10,7 @@ from appenders.engine.older_rules import OlderDays
 from appenders.monitoring import status
 from dashboard.inventory import BadQuestion, Inventory
 from dashboard.selection import checked_period
-from stats.declarations import Scope
-from stats.increments import UNIQUE_VISITOR
+from stats.declarations import UNIQUE_VISITOR, Scope
 from stats.queries.periods import Period
 from stats.queries.rankings import Amounts, by_item, by_type
 from stats.queries.reading import ItemKey, Subject, read, scope_of

@@ -24,7 +24,7 @@ from dashboard.pages.layout import Layout
 from dashboard.question import Question
 from dashboard.trend import Trend
 from sources.admin_site import admin_site
-from stats.storage import rollups
+from stats.queries import rollups
 
 
 def admin_urls(site: AdminSite) -> list[URLPattern]:

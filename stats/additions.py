@@ -6,7 +6,7 @@ import polars as pl
 
 from stats import sql
 from stats.declarations import Scope, Statistic
-from stats.figures import KEYS, VALUES
+from stats.figures import KEYS, VALUES, stacked
 from stats.models import MAX_NAME_LENGTH, MAX_TYPE_LENGTH, DailyStatistic
 
 #: Columns that say which object an addition is for, and which of its history rows is worth it.
@@ -24,14 +24,20 @@ class Additions:
     #: Summed by the keys as they were given, which are still to be `cleaned`.
     totals: pl.DataFrame
     _given: pl.DataFrame
+    #: In place of totals: each day's `identity`s, which add 1 only if they are new on that day.
+    identities: pl.DataFrame | None = None
 
     @classmethod
     def of(cls, scope: Scope, statistic: Statistic, given: pl.DataFrame) -> "Additions":
-        given = given.drop_nulls("record_value") if given["record_value"].has_nulls() else given
         sql.check_money(sql.connection_of(DailyStatistic), given["record_decimal_value"])
         totals = given.group_by(KEYS[scope][1:]).agg(pl.col(VALUES).sum())
         kept = given if statistic.cap is not None else given.clear()
         return cls(scope, statistic, totals, kept)
+
+    @classmethod
+    def of_identities(cls, statistic: Statistic, identities: pl.DataFrame) -> "Additions":
+        nothing = stacked(Scope.SITE, [])
+        return cls(Scope.SITE, statistic, nothing, nothing, identities)
 
     @property
     def are_states(self) -> bool:
@@ -43,7 +49,10 @@ class Additions:
 
     def where(self, condition: pl.Expr) -> "Additions":
         return replace(
-            self, totals=self.totals.filter(condition), _given=self._given.filter(condition)
+            self,
+            totals=self.totals.filter(condition),
+            _given=self._given.filter(condition),
+            identities=None if self.identities is None else self.identities.filter(condition),
         )
 
 

@@ -9,6 +9,8 @@ from django.db.models import TextChoices
 if TYPE_CHECKING:
     from django.utils.functional import _StrOrPromise
 
+UNIQUE_VISITOR = "unique_visitor"
+
 
 class Scope(TextChoices):
     """Which of the two daily tables a statistic is in."""
@@ -34,3 +36,8 @@ class Statistic:
     def __post_init__(self) -> None:
         if isinstance(self.label, str) and not self.label:
             object.__setattr__(self, "label", str(self.name).replace("_", " ").capitalize())
+
+    @property
+    def counts_visitors(self) -> bool:
+        """Its days do not add up: a range counts each visitor once."""
+        return self.name == UNIQUE_VISITOR and Scope.SITE in self.scopes

@@ -1,12 +1,15 @@
 """Figures in memory: frames with the columns of the daily tables."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from datetime import date
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from stats.declarations import Scope
 
+#: The record type under which rare ones count.
+OTHER = "OTHER"
 MONEY = pl.Decimal(38, 4)
 VALUES = ["record_value", "record_decimal_value"]
 KEYS = {
@@ -24,6 +27,15 @@ _TYPES: dict[str, pl.DataType] = {
     "record_decimal_value": MONEY,
 }
 MONTH = pl.col("statistic_date").dt.month_start()
+Figures = dict[Scope, pl.DataFrame]
+
+
+class StatisticMonth(NamedTuple):
+    """As much as a recount holds in memory at a time."""
+
+    scope: Scope
+    name: str
+    month: date
 
 
 def schema(scope: Scope) -> pl.Schema:

@@ -10,11 +10,10 @@ from typing import Any
 import polars as pl
 
 from stats.additions import STATE_COLUMNS, Additions
-from stats.declarations import Scope, Statistic
+from stats.declarations import UNIQUE_VISITOR, Scope, Statistic
 from stats.figures import MONEY, VALUES, schema
 from stats.sql import TooLarge
 
-UNIQUE_VISITOR = "unique_visitor"
 _EXACT = Context(prec=24, traps=[Inexact, InvalidOperation])
 _SMALLEST_AMOUNT = Decimal("0.0001")
 _LARGEST_ID = 2**63 - 1
@@ -35,7 +34,7 @@ class Increments:
         self._declared = {(scope, s.name): s for s in statistics for scope in s.scopes}
         self._singles: dict[tuple[Scope, str], list[tuple[Any, ...]]] = defaultdict(list)
         self._frames: dict[tuple[Scope, str], list[pl.DataFrame]] = defaultdict(list)
-        self.visits: list[pl.DataFrame] = []
+        self._identities: list[pl.DataFrame] = []
         #: The STATE_COLUMNS of single additions, where a cap needs them.
         self.state: tuple[Any, ...] = ()
 
@@ -97,12 +96,9 @@ class Increments:
 
     def add_visitors(self, rows: pl.DataFrame, record_type: str, identity: pl.Expr) -> None:
         """Adds 1 to `unique_visitor` for each identity that is new on its day."""
-        self._declaration(Scope.SITE, UNIQUE_VISITOR)
-        visits = rows.select(day="business_date", identity=identity).drop_nulls().unique()
-        self.visits.append(
-            visits.select(
-                "day", pl.col("identity").cast(pl.String), record_type=pl.lit(record_type)
-            )
+        seen = rows.select(statistic_date="business_date", identity=identity).drop_nulls().unique()
+        self._identities.append(
+            seen.cast({"identity": pl.String}).with_columns(record_type=pl.lit(record_type))
         )
 
     def additions(self) -> list[Additions]:
@@ -116,8 +112,12 @@ class Increments:
             if singles := self._singles.get((scope, name)):
                 frames.append(_frame(singles, columns | (STATE_COLUMNS if self.state else {})))
             statistic = self._declaration(scope, name)
-            if len(added := pl.concat(frames, how="diagonal")):
+            if len(added := pl.concat(frames, how="diagonal").drop_nulls("record_value")):
                 additions.append(Additions.of(scope, statistic, added))
+        if self._identities:
+            statistic = self._declaration(Scope.SITE, UNIQUE_VISITOR)
+            if len(seen := pl.concat(self._identities)):
+                additions.append(Additions.of_identities(statistic, seen))
         return additions
 
     def _declaration(self, scope: Scope, name: str) -> Statistic:

@@ -17,9 +17,10 @@ from django.utils.translation import gettext_lazy as _
 from appenders.admin.buttons import OPERATE, log_press
 from appenders.base import BaseAppender
 from appenders.engine import dead_letters
+from appenders.engine.id_paging import paging_of
 from appenders.errors import Refusal
 from appenders.models import DeadLetter
-from appenders.operations import control, corrections
+from appenders.operations import corrections, retries
 from appenders.registry import all_appenders
 from sources.models import History
 
@@ -65,19 +66,19 @@ class DeadLetterAdmin(admin.ModelAdmin):
         table = appender.model._meta
         change = f"{table.app_label}.{get_permission_codename('change', table)}"
         may_change = issubclass(appender.model, History) or request.user.has_perm(change)
-        return self.has_operate_permission(request) and appender.has_marks and may_change
+        return self.has_operate_permission(request) and may_change and paging_of(appender).has_marks
 
     @admin.action(description=_("Retry"), permissions=["operate"])
     def retry(self, request: HttpRequest, letters: QuerySet[DeadLetter]) -> None:
         for appender, keys in _by_appender(letters):
             with _logged(request, "retry", appender, keys):
-                _tell(request, appender, control.retry(appender, keys))
+                _tell(request, appender, retries.retry(appender, keys))
 
     @admin.action(description=_("Dismiss"), permissions=["operate"])
     def dismiss(self, request: HttpRequest, letters: QuerySet[DeadLetter]) -> None:
         for appender, keys in _by_appender(letters):
             with _logged(request, "dismiss", appender, keys):
-                figures = {"name": appender.name, "count": control.dismiss(appender, keys)}
+                figures = {"name": appender.name, "count": retries.dismiss(appender, keys)}
                 messages.success(request, gettext("%(name)s: %(count)d dismissed.") % figures)
 
     def change_view(
@@ -151,7 +152,7 @@ def _logged(
         log_press(request, action, appender, " ".join(details[:20]))
 
 
-def _tell(request: HttpRequest, appender: BaseAppender, retried: control.Retried) -> None:
+def _tell(request: HttpRequest, appender: BaseAppender, retried: retries.Retried) -> None:
     figures = vars(retried) | {"name": appender.name, "tried": retried.counted + retried.left}
     if retried.dropped:
         dropped = gettext("%(name)s: %(dropped)d dropped, since history no longer has the row.")

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 from django.conf import settings
+from pyroaring import BitMap64
 
 from appenders.base import BaseAppender
 from appenders.engine import marks
@@ -14,7 +15,7 @@ from stats.declarations import Scope
 from stats.sql.frames import read_frame
 
 
-def check_world(appender: BaseAppender, checkpoint: Checkpoint) -> None:
+def check_all(appender: BaseAppender, checkpoint: Checkpoint) -> None:
     check_owners(appender)
     check_time_zone(appender, checkpoint)
     check_history(appender, checkpoint)
@@ -77,21 +78,21 @@ def is_refilled(appender: BaseAppender, checkpoint: Checkpoint) -> bool:
 
 def without_dead_letters(appender: BaseAppender, anchors: list[Any]) -> list[Any]:
     """A dead letter's row is there to be corrected, so its times prove nothing."""
-    dead = marks.around(appender.saved_name, pl.Series([key for key, _ in anchors])).dead
+    dead = marks.around(appender.saved_name, BitMap64(key for key, _ in anchors)).dead
     return [anchor for anchor in anchors if anchor[0] not in dead]
 
 
-def moved_anchors(appender: BaseAppender, anchors: list[Any], ids: pl.Series) -> list[Any]:
+def moved_anchors(appender: BaseAppender, anchors: list[Any], ids: BitMap64) -> list[Any]:
     """The anchors once these rows have been counted."""
-    if not appender.has_marks or ids.is_empty() or (anchors and ids[-1] <= anchors[-1][0]):
+    if not ids or (anchors and ids.max() <= anchors[-1][0]):
         return anchors
-    found = _fingerprints(appender, [ids[-1]] if anchors else [ids[0], ids[-1]])
+    found = _fingerprints(appender, [ids.max()] if anchors else [ids.min(), ids.max()])
     return [*anchors[:1], *sorted(found.items())]
 
 
 def _was_emptied(appender: BaseAppender, ids: list[int]) -> bool:
     return (
-        ids[-1] not in marks.around(appender.saved_name, pl.Series(ids)).deleted
+        ids[-1] not in marks.around(appender.saved_name, BitMap64(ids)).deleted
         and not appender.history.filter(pk__range=(ids[0], ids[-1])).exists()
         and appender.history.exists()
     )

@@ -16,11 +16,11 @@ from appenders.base import BaseAppender
 from appenders.engine import marks
 from appenders.engine.marks import CHUNK_SIZE, Marks
 from appenders.models import MarkChunk
-from stats.sql.frames import read_frame
+from stats.sql.frames import frames_by_id
 
 _NEWEST_CHUNKS = 4
-_CHUNKS_A_TURN = 64
-_WINDOWS_A_TURN = 2
+_CHUNKS_A_TICK = 64
+_WINDOWS_A_TICK = 2
 _CHECKSUM_PRIME = 65_521
 
 # Where each appender's rotation stands. Any place is right, so it need not outlive the process.
@@ -69,9 +69,9 @@ def _due_windows(appender: BaseAppender, token: int) -> Iterator[_Window]:
     after = after if after < boundary else -1
     chunks = _chunks_after(appender, after)
     windows = list(_windows(appender, token, after, chunks))
-    yield from windows[:_WINDOWS_A_TURN]
-    has_more = len(windows) > _WINDOWS_A_TURN
-    _rotation[name] = windows[_WINDOWS_A_TURN - 1].number if has_more else chunks[-1].number
+    yield from windows[:_WINDOWS_A_TICK]
+    has_more = len(windows) > _WINDOWS_A_TICK
+    _rotation[name] = windows[_WINDOWS_A_TICK - 1].number if has_more else chunks[-1].number
 
 
 def _newest_chunks(appender: BaseAppender) -> tuple[int, list[MarkChunk]]:
@@ -83,7 +83,7 @@ def _newest_chunks(appender: BaseAppender) -> tuple[int, list[MarkChunk]]:
 
 def _chunks_after(appender: BaseAppender, number: int) -> list[MarkChunk]:
     later = marks.chunks(appender.saved_name).filter(number__gt=number)
-    return list(later.order_by("number")[:_CHUNKS_A_TURN])
+    return list(later.order_by("number")[:_CHUNKS_A_TICK])
 
 
 def _windows(
@@ -117,12 +117,7 @@ def _differs(appender: BaseAppender, window: _Window) -> bool:
 
 
 def _unmarked_ids(appender: BaseAppender, window: _Window) -> Iterator[pl.Series]:
-    after, size = window.first - 1, conf.batch_size()
-    while after < window.last:
-        rows = appender.history.filter(pk__gt=after, pk__lte=window.last).order_by("pk")
-        ids = read_frame(rows[: max(size, CHUNK_SIZE)], [appender.model._meta.pk.name]).to_series()
-        if ids.is_empty():
-            return
-        late = marks.series(marks.bitmap(ids) - window.marks.known)
+    size, rows = conf.batch_size(), appender.history.filter(pk__lte=window.last)
+    for found in frames_by_id(rows, [], max(size, CHUNK_SIZE), after=window.first - 1):
+        late = marks.series(marks.bitmap(found.to_series()) - window.marks.known)
         yield from (late[at : at + size] for at in range(0, len(late), size))
-        after = ids[-1]

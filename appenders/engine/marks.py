@@ -63,13 +63,13 @@ def unpack(stored: Iterable[MarkChunk]) -> Marks:
     return marks
 
 
-def around(appender: str, ids: pl.Series) -> Marks:
+def around(appender: str, ids: BitMap64) -> Marks:
     """The marks of the chunks in which these ids lie."""
-    return unpack(_chunks_of(appender, ids)) if len(ids) else Marks()
+    return unpack(_chunks_of(appender, ids))
 
 
 @contextmanager
-def editing(appender: str, ids: pl.Series) -> Iterator[Marks]:
+def editing(appender: str, ids: BitMap64) -> Iterator[Marks]:
     """The marks around these ids, saved afterwards. Use it behind the fence."""
     marks = around(appender, ids)
     yield marks
@@ -79,11 +79,8 @@ def editing(appender: str, ids: pl.Series) -> Iterator[Marks]:
 
 def save(appender: str, marks: Marks) -> None:
     new_chunks = []
-    left = marks.known
-    while left:
-        number = left.min() // CHUNK_SIZE
+    for number in _chunk_numbers(marks.known):
         span = between(number * CHUNK_SIZE, (number + 1) * CHUNK_SIZE - 1)
-        left -= span
         sets = {name: _pack(getattr(marks, name) & span) for name in _SETS}
         new_chunks.append(MarkChunk(appender=appender, number=number, **sets))
     MarkChunk.objects.bulk_create(new_chunks, batch_size=100)
@@ -94,6 +91,15 @@ def _pack(ids: BitMap64) -> bytes:
     return ids.serialize() if ids else b""
 
 
-def _chunks_of(appender: str, ids: pl.Series) -> QuerySet[MarkChunk]:
-    numbers = (ids // CHUNK_SIZE).unique()
-    return chunks(appender).filter(sql.IsOneOf("number", numbers))
+def _chunks_of(appender: str, ids: BitMap64) -> QuerySet[MarkChunk]:
+    numbers = pl.Series(list(_chunk_numbers(ids)), dtype=pl.Int64)
+    return (
+        chunks(appender).filter(sql.IsOneOf("number", numbers)) if ids else MarkChunk.objects.none()
+    )
+
+
+def _chunk_numbers(ids: BitMap64) -> Iterator[int]:
+    start, last = 0, ids.max() if ids else -1
+    while start <= last:
+        yield (number := ids.next_set_bit(start) // CHUNK_SIZE)
+        start = (number + 1) * CHUNK_SIZE

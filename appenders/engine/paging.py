@@ -1,25 +1,20 @@
-"""Reads history in batches: after a token, or by key."""
+"""Reads history in batches: after a page token, or by key."""
 
-import gc
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, nullcontext
+from bisect import bisect_right
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import polars as pl
-from django.db import connections
+from pyroaring import BitMap64
 
 from appenders import conf
 from appenders.base import BaseAppender
+from appenders.engine import dead_letters
+from appenders.engine.marks import Marks
 from appenders.errors import Refusal
+from appenders.models import Checkpoint
 from appenders.rows import Rows
-from stats import sql
-
-# Below this, a batch is too quick to be worth handing to a thread.
-_THREADED_ROWS = 2_000
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 @dataclass(frozen=True)
@@ -29,91 +24,103 @@ class Batch:
     token: Any = None
 
 
-def pages(appender: BaseAppender, token: Any) -> Generator[Batch, None, None]:
-    """Every page after the token, until the appender has caught up."""
-    while rows := Rows.of(appender.get_value_list(token)):
-        previous, token = token, appender.extract_new_last_page_token(rows.values, token)
-        if token is None or token == previous:
-            raise Refusal(
-                f"The page token of {appender.name} does not move on from {previous!r}. "
-                "get_value_list must return only rows after the token, in token order."
-            )
-        if appender.has_marks and not rows.keys.dtype.is_integer():
-            raise Refusal(f"Each value that {appender.name} reads needs the row's `pk` or `id`.")
-        yield Batch(rows, token)
-        if len(rows) < conf.batch_size() and not appender.reads_its_own_way:
+Batches = Generator[Batch, None, None]
+
+
+class Paging:
+    """By a token of any type, such as a time. The counted rows are those that it has passed.
+
+    Where the token is the row's id, `IdPaging` does better. `paging_of` chooses.
+    """
+
+    has_marks: ClassVar[bool] = False
+
+    def __init__(self, appender: BaseAppender, checkpoint: Checkpoint) -> None:
+        self.appender, self.checkpoint = appender, checkpoint
+
+    @property
+    def saved_token(self) -> Any:
+        stored = self.checkpoint.page_token
+        if stored is None:
+            return self.appender.default_page_token()
+        is_plain = self.appender.page_token_type() is int
+        return stored if is_plain else self._token_adapter().validate_python(stored)
+
+    def as_json(self, token: Any) -> Any:
+        if token is None or type(token) is int:
+            return token
+        return self._token_adapter().dump_python(token, mode="json")
+
+    def pages(self, token: Any) -> Batches:
+        """Every page after the token, until the appender has caught up."""
+        appender = self.appender
+        while rows := Rows.of(appender.get_value_list(token)):
+            previous, token = token, appender.extract_new_last_page_token(rows.values, token)
+            if token is None or token == previous:
+                raise Refusal(
+                    f"The page token of {appender.name} does not move on from {previous!r}. "
+                    "get_value_list must return only rows after the token, in token order."
+                )
+            yield Batch(rows, token)
+            if len(rows) < conf.batch_size() and not appender.reads_its_own_way:
+                return
+
+    def all_pages(self) -> Batches:
+        return self.pages(self.appender.default_page_token())
+
+    def counted_pages(self, ids: BitMap64) -> Batches:
+        """The rows counted so far: where there are marks, those with these ids."""
+        if self.checkpoint.page_token is None:
             return
+        last, letters = self.saved_token, dead_letters.with_dismissed(self.checkpoint.name)
+        dead = set(letters.values_list("row_key", flat=True))
+        for page in self.all_pages():
+            rows = page.rows if page.token <= last else self._up_to(page.rows, last)
+            yield Batch(rows.without(dead), page.token)
+            if page.token >= last:
+                return
 
+    def rows_with_keys(self, keys: pl.Series) -> Iterator[Rows]:
+        """Those of the rows that exist, and that the appender's own way of reading gives."""
+        return (page.rows.only(keys) for page in self.all_pages())
 
-def rows_with_keys(appender: BaseAppender, keys: pl.Series) -> Iterator[Rows]:
-    """Those of the rows that exist, and that the appender's own way of reading gives."""
-    if not appender.reads_its_own_way:
-        wanted = appender.history.filter(sql.IsOneOf("pk", keys))
-        yield Rows.of(appender.read(wanted.order_by("pk")))
-    elif appender.has_marks:
-        left = keys.sort()
-        while len(left) and (page := next(pages(appender, left[0] - 1), None)):
-            yield page.rows.only(left)
-            left = left.filter(left > page.token)
-    else:
-        for page in pages(appender, appender.default_page_token()):
-            yield page.rows.only(keys)
+    def late_ids(self, *, thorough: bool) -> Iterable[pl.Series]:
+        return ()
 
+    def neighbours(self, rows: Rows, count: int) -> Iterable[Rows]:
+        """Some rows from before these, and some from after."""
+        return ()
 
-def overlapped(
-    batches: Generator[Batch, None, None], *steps: Callable[[Any], Any]
-) -> Generator[Any, None, None]:
-    """Each batch after the steps. In a backlog, reading, each step and the caller run at once."""
-    for batch in batches:
-        is_backlog = len(batch.rows) >= _THREADED_ROWS and _threads_see_the_same_rows()
-        results = _ahead(_followed(batch, batches)) if is_backlog else _followed(batch, ())
-        del batch  # or it would stay in memory to the end
-        for step in steps:
-            results = _ahead(_applied(step, results)) if is_backlog else _applied(step, results)
-        with _rare_collections() if is_backlog else nullcontext():
-            yield from results
+    def ids(self, keys: Iterable[Any]) -> BitMap64:
+        """What to mark for the rows with these keys."""
+        return BitMap64()
 
+    def keys(self, texts: Iterable[str]) -> pl.Series:
+        """Those of dead letters, as the rows have them."""
+        return pl.Series(list(texts), dtype=pl.String)
 
-def _followed(first: Any, rest: Iterable[Any]) -> Generator[Any, None, None]:
-    yield first
-    del first
-    yield from rest
+    def all_marks(self) -> Marks:
+        return Marks()
 
+    def has_counted(self, key: str) -> bool:
+        letters = dead_letters.with_dismissed(self.checkpoint.name)
+        return self.checkpoint.page_token is not None and not letters.filter(row_key=key).exists()
 
-def _applied(
-    step: Callable[[Any], Any], items: Generator[Any, None, None]
-) -> Generator[Any, None, None]:
-    with closing(items):
-        yield from map(step, items)
+    def require_marks(self, refusal: str) -> None:
+        if not self.has_marks:
+            raise Refusal(refusal)
 
+    def _up_to(self, rows: Rows, last: Any) -> Rows:
+        extract, first = (
+            self.appender.extract_new_last_page_token,
+            self.appender.default_page_token(),
+        )
+        count = bisect_right(
+            range(len(rows)), last, key=lambda at: extract(rows[: at + 1].values, first)
+        )
+        return rows[:count]
 
-def _ahead(items: Generator[Any, None, None]) -> Generator[Any, None, None]:
-    """The same items, each made in another thread while the one before it is used."""
-    with ThreadPoolExecutor(1, "daytally-ahead") as thread:
-        try:
-            coming = deque([thread.submit(next, items, None)])
-            while coming[0].result() is not None:
-                coming.append(thread.submit(next, items, None))
-                yield coming.popleft().result()  # under no name, so the user can let go of it
-        finally:
-            thread.submit(items.close)
-            thread.submit(connections.close_all)
+    def _token_adapter(self) -> Any:
+        from pydantic import TypeAdapter  # slow to import, and integer tokens never need it
 
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """A batch is many short-lived objects, which the collector would scan again and again."""
-    usual = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    try:
-        yield
-    finally:
-        if usual[0] != _OBJECTS_BETWEEN_COLLECTIONS:  # else another thread will put it back
-            gc.set_threshold(*usual)
-
-
-def _threads_see_the_same_rows() -> bool:
-    return not any(
-        connection.in_atomic_block or getattr(connection, "is_in_memory_db", bool)()
-        for connection in connections.all(initialized_only=True)
-    )
+        return TypeAdapter(self.appender.page_token_type())

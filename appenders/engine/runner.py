@@ -1,10 +1,10 @@
-"""Counts an appender's new rows: read, drop marked rows, add up, and save in one transaction."""
+"""Counts an appender's new rows, a batch at a time and each exactly once."""
 
 import logging
 import time
-from collections.abc import Callable, Generator
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -12,34 +12,28 @@ import polars as pl
 from django.conf import settings
 from django.db import DataError
 from django.utils import timezone
-from pyroaring import BitMap64
 
 from appenders.base import BaseAppender
 from appenders.clock import Clock
-from appenders.engine import assumptions, dead_letters, fence, late_rows, marks, older_rules
-from appenders.engine.page_tokens import saved_token, token_as_json
-from appenders.engine.paging import Batch, overlapped, pages, rows_with_keys
+from appenders.engine import assumptions, dead_letters, fence, marks, older_rules, pipeline
+from appenders.engine.id_paging import TokenIsNoId, paging_of
+from appenders.engine.paging import Batch, Batches
 from appenders.engine.tallying import Tallier, Tally
-from appenders.errors import describe
+from appenders.errors import Fenced, describe
 from appenders.models import Checkpoint
-from appenders.recount import filling
-from stats.storage.unsaved import Write
-from stats.storage.writer import Figures, Ledger, add_figures
+from stats.figures import Figures
+from stats.storage.store import Write
+from stats.storage.writer import Writer
 
 KEPT_RUNS = 20
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Settled:
-    """A batch with all that saving it writes."""
-
-    keys: pl.Series
-    token: Any
-    rejected: dict[Any, str]
-    undated: list[Any]
+class PreparedBatch:
+    tally: Tally
     figures: Figures
-    ledger_writes: list[Write]
+    write_figures: Write
 
 
 class Runner:
@@ -53,142 +47,107 @@ class Runner:
         lease: fence.Lease | None = None,
     ) -> None:
         self.appender, self.checkpoint = appender, checkpoint
+        self.paging = paging_of(appender, checkpoint)
         self._keep_going, self._lease = keep_going, lease
-        self._claimed: set[tuple[str, str]] | None = None
+        self._claimed: set[tuple[str, str]] | None
         self._since = time.monotonic()
         self._forget_unsaved()
 
-    def note_new_rules(self) -> None:
-        """Call it before counting: afterwards, older days could not be told from new ones."""
-        if self.checkpoint.rules_version != self.appender.rules_version:
-            changes = older_rules.changes(self.appender, self.checkpoint)
-            self._pass_fence(**changes)
-            vars(self.checkpoint).update(changes, version=self.checkpoint.version + 1)
-        if self.appender.unfilled(self.checkpoint):
-            changes = {"filled_statistics": self.appender.filled_from_history}
-            on_batch = self._lease.renew if self._lease else self._keep_going
-            with (
-                filling.recounted(self.appender, self.checkpoint, on_batch) as write,
-                fence.atomic(),
-            ):
-                self._pass_fence(**changes)
-                write()
-            vars(self.checkpoint).update(changes, version=self.checkpoint.version + 1)
+    def count(self, *, thorough: bool) -> None:
+        """Late rows, then new ones."""
+        try:
+            self._count_late_rows(thorough)
+            self.count_new_rows()
+        except TokenIsNoId:
+            if max(self.paging.all_marks().marked, default=0) > self.paging.saved_token:
+                raise  # amid a Reload, only the marks know which rows were counted
+            with self.fenced(anchors=[]):
+                marks.chunks(self.checkpoint.name).delete()
+            raise Fenced(self.checkpoint.name) from None
 
     def count_new_rows(self) -> None:
-        while self._count_until_refused():
-            pass
-
-    def count_late_rows(self, *, thorough: bool) -> None:
-        if not self.appender.has_marks:
-            return
-        token = saved_token(self.appender, self.checkpoint)
-        for ids in late_rows.find_late_ids(self.appender, token, thorough=thorough):
-            if not self._keep_going():
-                return
-            if left_out := BitMap64(self.count_rows(ids)):
-                self._note_filtered(left_out)
+        """The steps of a batch. Only the last one writes."""
+        while True:
+            steps = pipeline.through(self._read_unmarked(), self._tallier.tally, self._prepare)
+            with closing(steps) as prepared:
+                if next(filter(self._try_save, prepared), None) is None:
+                    return
+            # The database refused a batch, which makes void what was added up ahead.
+            self._forget_unsaved()
+            for batch in islice(self._read_unmarked(), 1):
+                self._save_or_halve(batch)
 
     def count_rows(self, keys: pl.Series) -> list[Any]:
         """Counts these uncounted rows, and returns the keys that the appender did not read."""
         unread = set(keys)
-        for rows in filter(None, rows_with_keys(self.appender, keys)):
+        for rows in filter(None, self.paging.rows_with_keys(keys)):
             self._save_or_halve(Batch(rows))
             unread -= set(rows.keys.cast(keys.dtype))
         return list(unread)
 
-    def _count_until_refused(self) -> bool:
-        """Whether the database refused a batch, which makes void what was added up ahead."""
-        steps = self._tallier.tally, self._settle
-        with closing(overlapped(self._unmarked_pages(), *steps)) as ready:
-            refused = next(filter(self._try_save, ready), None)
-        if refused is not None:
-            self._forget_unsaved()
-            for page in islice(self._unmarked_pages(), 1):
-                self._save_or_halve(page)
-        return refused is not None
+    def note_new_rules(self) -> None:
+        """Call it before counting: afterwards, older days could not be told from new ones."""
+        if self.checkpoint.rules_version != self.appender.rules_version:
+            with self.fenced(**older_rules.changes(self.appender, self.checkpoint)):
+                pass
 
-    def _unmarked_pages(self) -> Generator[Batch, None, None]:
-        for page in pages(self.appender, saved_token(self.appender, self.checkpoint)):
-            if self.appender.has_marks:
-                marked = marks.around(self.checkpoint.name, page.rows.keys).marked
-                page = Batch(page.rows.without(marked & marks.bitmap(page.rows.keys)), page.token)
-            yield page
+    @contextmanager
+    def fenced(self, **changes: object) -> Iterator[None]:
+        """A transaction that begins with the fence, and with these changes of the checkpoint."""
+        with fence.atomic():
+            if self._lease:
+                self._lease.renew(**changes)
+            else:
+                fence.pass_fence(self.checkpoint, **changes)
+            yield
+        vars(self.checkpoint).update(changes, version=self.checkpoint.version + 1)
+
+    def _read_unmarked(self) -> Batches:
+        for page in self.paging.pages(self.paging.saved_token):
+            ids = self.paging.ids(page.rows.keys)
+            marked = marks.around(self.checkpoint.name, ids).marked & ids
+            yield Batch(page.rows.without(marked), page.token)
             if self._is_told_to_stop:
                 return
 
-    def _save_or_halve(self, batch: Batch) -> None:
-        """Finds the row whose figures the database refuses, and counts its neighbours."""
-        if not (error := self._try_save(self._settle(self._tallier.tally(batch)))):
-            return
-        self._forget_unsaved()
-        if len(batch.rows) == 1:
-            rejected = {batch.rows.keys[0]: describe(error)}
-            self._save(self._settle(self._tallier.tally(batch, rejected)))
-            return
-        first, second = batch.rows.halves()
-        token = batch.token
-        if token is not None:
-            current = saved_token(self.appender, self.checkpoint)
-            token = self.appender.extract_new_last_page_token(first.values, current)
-        self._save_or_halve(Batch(first, token))
-        self._save_or_halve(Batch(second, batch.token))
+    def _prepare(self, tally: Tally) -> PreparedBatch:
+        figures = self._writer.prepare(tally.additions)
+        # Without the additions, which would stay in memory until the batch is saved.
+        return PreparedBatch(
+            replace(tally, additions=[]), figures, self._writer.take_changes(figures)
+        )
 
-    def _settle(self, tally: Tally) -> Settled:
-        figures = self._ledger.settle(tally.additions, tally.visits)
-        writes = self._ledger.take_changes()
-        return Settled(tally.keys, tally.token, tally.rejected, tally.undated, figures, writes)
-
-    def _try_save(self, settled: Settled) -> DataError | None:
-        try:
-            self._save(settled)
-        except DataError as error:
-            if settled.keys.is_empty():
-                raise
-            return error
-        return None
-
-    def _save(self, settled: Settled) -> None:
-        changes = self._changes(settled)
-        with fence.atomic():
-            self._pass_fence(**changes)
-            self._claim(settled.figures)
-            add_figures(settled.figures)
-            for write in settled.ledger_writes:
-                write()
-            self._mark(settled)
-        vars(self.checkpoint).update(changes, version=self.checkpoint.version + 1)
+    def _save(self, batch: PreparedBatch) -> None:
+        tally, changes = batch.tally, self._checkpoint_changes(batch)
+        with self.fenced(**changes):
+            self._claim(batch.figures)
+            batch.write_figures()
+            self._mark(tally)
         self._since = time.monotonic()
         self._is_told_to_stop = not self._keep_going()
         logger.debug("%s saved %s", self.appender.name, changes["recent_runs"][-1])
-        if settled.rejected:
-            count, reason = len(settled.rejected), next(iter(settled.rejected.values()))
+        if tally.rejected:
+            count, reason = len(tally.rejected), next(iter(tally.rejected.values()))
             logger.warning("%s set %d row(s) aside: %s", self.appender.name, count, reason)
 
-    def _pass_fence(self, **changes: object) -> None:
-        if self._lease:
-            self._lease.renew(**changes)
-        else:
-            fence.pass_fence(self.checkpoint, **changes)
-
-    def _changes(self, settled: Settled) -> dict[str, Any]:
-        checkpoint, keys = self.checkpoint, settled.keys
+    def _checkpoint_changes(self, batch: PreparedBatch) -> dict[str, Any]:
+        checkpoint, tally = self.checkpoint, batch.tally
         run = {
             "at": timezone.now().isoformat(),
-            "rows": len(keys),
-            "dead_letters": len(settled.rejected),
-            "figures": sum(map(len, settled.figures.values())),
+            "rows": len(tally.keys),
+            "dead_letters": len(tally.rejected),
+            "figures": sum(map(len, batch.figures.values())),
             "seconds": round(time.monotonic() - self._since, 4),
-            "page_token": token_as_json(self.appender, settled.token),
+            "page_token": self.paging.as_json(tally.token),
         }
-        counted = keys.filter(~keys.is_in(list(settled.rejected))) if settled.rejected else keys
+        counted = tally.marks.counted
         changes = {
             "time_zone": settings.TIME_ZONE,
             "anchors": assumptions.moved_anchors(self.appender, checkpoint.anchors, counted),
-            "rows_counted": checkpoint.rows_counted + len(keys) - len(settled.rejected),
+            "rows_counted": checkpoint.rows_counted + len(tally.keys) - len(tally.rejected),
             "recent_runs": [*checkpoint.recent_runs, run][-KEPT_RUNS:],
         }
-        return changes if settled.token is None else changes | {"page_token": run["page_token"]}
+        return changes if tally.token is None else changes | {"page_token": run["page_token"]}
 
     def _claim(self, figures: Figures) -> None:
         if self._claimed is None:
@@ -200,32 +159,56 @@ class Runner:
         assumptions.claim(self.appender, written - self._claimed)
         self._claimed |= written
 
-    def _mark(self, settled: Settled) -> None:
-        name, keys = self.checkpoint.name, settled.keys
+    def _mark(self, tally: Tally) -> None:
+        name, ids = self.checkpoint.name, tally.marks.marked
         if self._lease:  # only a retry holds one
-            dead_letters.remove(name, keys)
-        dead_letters.add(name, settled.rejected)
-        if self.appender.has_marks and len(keys):
-            ids = marks.bitmap(keys)
-            with marks.editing(name, keys) as edited:
-                edited.marked |= ids
-                edited.dead = (edited.dead - ids) | BitMap64(settled.rejected)
-            self._clock.remember_undated(BitMap64(settled.undated))
+            dead_letters.remove(name, tally.keys)
+        dead_letters.add(name, tally.rejected)
+        with marks.editing(name, ids) as edited:
+            edited.marked |= ids
+            edited.dead = (edited.dead - ids) | tally.marks.dead
+        self._clock.remember_undated(tally.undated)
 
-    def _note_filtered(self, ids: BitMap64) -> None:
-        with fence.atomic():
-            self._pass_fence()
-            with marks.editing(self.checkpoint.name, marks.series(ids)) as edited:
-                edited.filtered |= ids
-        self.checkpoint.version += 1
+    def _count_late_rows(self, thorough: bool) -> None:
+        for ids in self.paging.late_ids(thorough=thorough):
+            if not self._keep_going():
+                return
+            if left_out := self.paging.ids(self.count_rows(ids)):
+                with self.fenced(), marks.editing(self.checkpoint.name, left_out) as edited:
+                    edited.filtered |= left_out
+
+    def _try_save(self, batch: PreparedBatch) -> DataError | None:
+        try:
+            self._save(batch)
+        except DataError as error:
+            if batch.tally.keys.is_empty():
+                raise
+            return error
+        return None
+
+    def _save_or_halve(self, batch: Batch) -> None:
+        """Finds the row whose figures the database refuses, and counts its neighbours."""
+        if not (error := self._try_save(self._prepare(self._tallier.tally(batch)))):
+            return
+        self._forget_unsaved()
+        if len(batch.rows) == 1:
+            rejected = {batch.rows.keys[0]: describe(error)}
+            self._save(self._prepare(self._tallier.tally(batch, rejected)))
+            return
+        first, second = batch.rows.halves()
+        token = batch.token
+        if token is not None:
+            token = self.appender.extract_new_last_page_token(first.values, self.paging.saved_token)
+        self._save_or_halve(Batch(first, token))
+        self._save_or_halve(Batch(second, batch.token))
 
     def _forget_unsaved(self) -> None:
-        self._ledger = Ledger()
+        self._writer = Writer(self.appender.declarations)
         self._clock = Clock(self.checkpoint)
         self._claimed = None
         self._is_told_to_stop = False
         self._tallier = Tallier(
-            self.appender,
+            self.paging,
             self._clock,
             lambda ids: marks.around(self.checkpoint.name, ids).counted,
             may_blame_code=self._lease is None,

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 from django.db import DataError
 from pyroaring import BitMap64
 
-from appenders.base import BaseAppender, Sheet
+from appenders.base import Attempt
 from appenders.clock import Clock
 from appenders.engine import marks
-from appenders.engine.paging import Batch, rows_with_keys
-from appenders.errors import OUTAGES, Refusal, Reject, describe
+from appenders.engine.marks import Marks
+from appenders.engine.paging import Batch, Paging
+from appenders.errors import OUTAGES, Refusal, Reject, RejectedRows, describe
 from appenders.rows import Rows
 from stats.additions import Additions
 from stats.increments import Increments, UndeclaredStatistic
@@ -29,9 +30,16 @@ class Tally:
     keys: pl.Series
     token: Any
     additions: list[Additions]
-    visits: list[pl.DataFrame]
     rejected: dict[Any, str]
-    undated: list[Any]
+    #: The batch's own marks, and the ids of its rows that have no time.
+    marks: Marks
+    undated: BitMap64
+
+
+class _Sums(NamedTuple):
+    additions: list[Additions]
+    rejected: dict[Any, str]
+    undated: BitMap64
 
 
 class Tallier:
@@ -39,52 +47,49 @@ class Tallier:
 
     def __init__(
         self,
-        appender: BaseAppender,
+        paging: Paging,
         clock: Clock,
-        counted_before: Callable[[pl.Series], BitMap64] = lambda ids: BitMap64(),
+        counted_before: Callable[[BitMap64], BitMap64] = lambda ids: BitMap64(),
         *,
         may_blame_code: bool = True,
     ) -> None:
-        self._appender, self._clock = appender, clock
+        self._paging, self._appender, self._clock = paging, paging.appender, clock
         self._counted_before, self._may_blame_code = counted_before, may_blame_code
         self._counted = BitMap64()
 
     def tally(self, batch: Batch, rejected: dict[Any, str] | None = None) -> Tally:
         rejected = dict(rejected or {})
-        outcome = self._attempt(batch.rows.without(rejected))
-        while isinstance(outcome, BaseException):
-            rows = batch.rows.without(rejected)
-            if _is_unforeseen(outcome) and self._may_blame_code:
+        while isinstance(
+            sums := self._attempt(rows := batch.rows.without(rejected)), BaseException
+        ):
+            if _is_unforeseen(sums) and self._may_blame_code:
                 self._check_code(rows)
-            rejected |= self._culprits(rows, outcome)
-            outcome = self._attempt(batch.rows.without(rejected))
-        sheet, additions = outcome
-        rejected |= sheet.rejected
-        if self._appender.has_marks:
-            self._counted |= marks.bitmap(batch.rows.keys) - BitMap64(rejected)
-        return Tally(
-            batch.rows.keys,
-            batch.token,
-            additions,
-            sheet.increments.visits,
-            rejected,
-            sheet.undated,
-        )
+            rejected |= self._culprits(rows, sums)
+        rejected |= sums.rejected
+        own = Marks(self._paging.ids(batch.rows.keys), dead=self._paging.ids(rejected))
+        self._counted |= own.counted
+        return Tally(batch.rows.keys, batch.token, sums.additions, rejected, own, sums.undated)
 
-    def _attempt(self, rows: Rows) -> tuple[Sheet, list[Additions]] | BaseException:
-        sheet = Sheet(Increments(self._appender.declarations), self._clock, self._is_counted)
+    def _attempt(self, rows: Rows) -> _Sums | BaseException:
+        """Dates the rows, and has the appender normalize them and add them up."""
+        appender = self._appender
+        attempt = Attempt(rows, Increments(appender.declarations), self._clock, self._is_counted)
+        if not rows:
+            return _Sums([], {}, BitMap64())
         try:
-            if rows:
-                self._appender.fill(sheet, rows)
-            additions = sheet.increments.additions()
+            dated = self._clock.stamp(appender.as_frame(rows), appender.time_fields)
+            undated = self._paging.ids(dated["id"].filter(dated["is_undated"]))
+            appender.add_up(dated, attempt)
+            return _Sums(attempt.increments.additions(), attempt.rejected, undated)
         except (*OUTAGES, Refusal, UndeclaredStatistic):
             raise
         except (Exception, pl.exceptions.PanicException) as error:
             return error
-        return sheet, additions
 
     def _culprits(self, rows: Rows, error: BaseException) -> dict[Any, str]:
         """Halves the rows until it has those that fail."""
+        if isinstance(error, RejectedRows):
+            return error.reasons
         if len(rows) == 1:
             return {rows.keys[0]: describe(error)}
         culprits: dict[Any, str] = {}
@@ -108,8 +113,9 @@ class Tallier:
         """Stops the appender if nearly every row raises: dead letters would only hide a bug."""
         step = max(1, len(rows) // _SAMPLE_SIZE)
         sample = [rows[at : at + 1] for at in range(0, len(rows), step)]
-        if len(sample) < _SAMPLE_SIZE:
-            sample += self._neighbours(rows)
+        if len(sample) < _SAMPLE_SIZE:  # so that the verdict does not depend on the batch's size
+            around = self._paging.neighbours(rows, _SAMPLE_SIZE)
+            sample += [near[at : at + 1] for near in around for at in range(len(near))]
         errors = [e for e in map(self._attempt, sample) if isinstance(e, BaseException)]
         bugs = list(filter(_is_unforeseen, errors))
         enough = _SHARE_OF_FAILURES_TO_BLAME_CODE * len(sample)
@@ -119,23 +125,9 @@ class Tallier:
                 f"{self._appender.name} and start it: it has kept its place."
             ) from bugs[0]
 
-    def _neighbours(self, rows: Rows) -> list[Rows]:
-        """Rows from around a small batch, so that the verdict does not depend on its size."""
-        appender = self._appender
-        if not appender.has_marks:
-            return []
-        first, last = rows.keys[0], rows.keys[-1]
-        before = appender.history.filter(pk__lt=first).order_by("-pk")[:_SAMPLE_SIZE]
-        after = appender.history.filter(pk__gt=last).order_by("pk")[:_SAMPLE_SIZE]
-        ids = pl.Series(
-            [*before.values_list("pk", flat=True), *after.values_list("pk", flat=True)],
-            dtype=pl.Int64,
-        )
-        found = rows_with_keys(appender, ids)
-        return [near[at : at + 1] for near in found for at in range(len(near))]
-
     def _is_counted(self, ids: pl.Series) -> pl.Series:
-        counted = (self._counted_before(ids) | self._counted) & marks.bitmap(ids)
+        asked = marks.bitmap(ids)
+        counted = (self._counted_before(asked) | self._counted) & asked
         return ids.is_in(marks.series(counted).implode())
 
 

@@ -1,4 +1,4 @@
-"""Mails the admins about troubles. The database remembers each mail, so none comes twice."""
+"""Mails the admins about problems. The database remembers each mail, so none comes twice."""
 
 import logging
 import socket
@@ -7,32 +7,29 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.core.mail import mail_admins
-from django.dispatch import receiver
 from django.utils import timezone
 
 from appenders.models import Alert
-from appenders.monitoring.problems import Trouble, troubles
-from appenders.signals import ticked
+from appenders.monitoring.problems import Problem, find_problems
 
 CHECK_SECONDS = 10
-#: The least time between two mails about a trouble that comes and goes.
+#: The least time between two mails about a problem that comes and goes.
 QUIET = timedelta(minutes=15)
 REMINDER = timedelta(days=1)
 logger = logging.getLogger(__name__)
 _next_check = 0.0
 
 
-@receiver(ticked)
-def check_now_and_then(**_signal: object) -> None:
+def check_now_and_then() -> None:
     global _next_check
     if settings.ADMINS and time.monotonic() >= _next_check:
         _next_check = time.monotonic() + CHECK_SECONDS
-        mail_new_troubles()
+        mail_new_problems()
 
 
-def mail_new_troubles() -> None:
+def mail_new_problems() -> None:
     now = timezone.now()
-    current = {f"{trouble.appender} {trouble.summary}": trouble for trouble in troubles()}
+    current = {f"{problem.appender} {problem.summary}": problem for problem in find_problems()}
     for alert in Alert.objects.all():
         if now - alert.sent_at >= (REMINDER if alert.key in current else QUIET):
             Alert.objects.filter(key=alert.key, sent_at=alert.sent_at).delete()
@@ -47,7 +44,7 @@ def mail_new_troubles() -> None:
         Alert.objects.filter(key__in=new).update(sent_at=now - REMINDER + QUIET)
 
 
-def _body(found: list[Trouble]) -> str:
+def _body(found: list[Problem]) -> str:
     paragraphs = [f"The appender {each.appender} {each.summary}. {each.detail}" for each in found]
     closing = (
         "No row is lost: rows wait in history. See the appender panel in the admin, "

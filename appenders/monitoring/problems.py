@@ -14,22 +14,22 @@ DEFAULT_LAG_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Trouble:
+class Problem:
     appender: str
     summary: str
     detail: str
 
 
-def troubles() -> list[Trouble]:
+def find_problems() -> list[Problem]:
     failed = Checkpoint.objects.filter(state=State.ERROR)
-    found = [Trouble(each.name, "has stopped with an error", each.last_error) for each in failed]
+    found = [Problem(each.name, "has stopped with an error", each.last_error) for each in failed]
     allowed = whole_number("DAYTALLY_LAG_SECONDS") or DEFAULT_LAG_SECONDS
     too_old = timezone.now() - timedelta(seconds=allowed)
     for lag in status.lags():
         if lag.waiting_since and lag.waiting_since < too_old:
             detail = f"Its oldest pending row was stored {timesince(lag.waiting_since)} ago."
             if lag.state == State.STARTED:
-                found.append(Trouble(lag.name, "is behind", detail))
+                found.append(Problem(lag.name, "is behind", detail))
             elif lag.state == State.STOPPED and lag.has_counted:  # else the site does not use it
-                found.append(Trouble(lag.name, "is stopped while rows wait", detail))
+                found.append(Problem(lag.name, "is stopped while rows wait", detail))
     return found

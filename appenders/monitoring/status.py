@@ -10,7 +10,7 @@ from django.db.models import Count
 from appenders.base import BaseAppender
 from appenders.engine import late_rows, marks, older_rules
 from appenders.engine.older_rules import OlderDays
-from appenders.engine.page_tokens import saved_token, token_as_json
+from appenders.engine.paging import Paging
 from appenders.models import Checkpoint, DeadLetter, Heartbeat, State
 from appenders.registry import all_appenders, readers_of
 from appenders.rows import Rows, field_of
@@ -94,12 +94,12 @@ def statuses(
 
 
 def pending(appender: BaseAppender, checkpoint: Checkpoint, most: int | None = None) -> int:
-    token = saved_token(appender, checkpoint)
+    token = Paging(appender, checkpoint).saved_token
     if appender.reads_its_own_way:  # only the hook knows which rows it takes: its next page
         return len(_next_page(appender, checkpoint))
     after = appender.history.filter(pk__gt=token).order_by()
     count = after[:most].count() if most else after.count()
-    if not appender.has_marks or count == most:
+    if count == most:
         return count
     # After a Reload, rows ahead of the token are already marked.
     ahead = marks.unpack(
@@ -122,11 +122,11 @@ def _status(
     seconds = sum(run["seconds"] for run in checkpoint.recent_runs)
     rows = sum(run["rows"] for run in checkpoint.recent_runs)
     pending_rows = pending(appender, checkpoint, most_pending)
-    older = older_rules.of(appender, checkpoint)
+    older, paging = older_rules.of(appender, checkpoint), Paging(appender, checkpoint)
     return Status(
         name=appender.name,
         state=str(checkpoint.state),
-        page_token=token_as_json(appender, saved_token(appender, checkpoint)),
+        page_token=paging.as_json(paging.saved_token),
         pending=pending_rows,
         oldest_pending_at=_waiting_since(appender, checkpoint) if pending_rows else None,
         dead_letters=dead_letters,
@@ -144,7 +144,7 @@ def _status(
 
 def _next_page(appender: BaseAppender, checkpoint: Checkpoint) -> Rows:
     try:
-        return Rows.of(appender.get_value_list(saved_token(appender, checkpoint)))
+        return Rows.of(appender.get_value_list(Paging(appender, checkpoint).saved_token))
     except Exception:  # a broken hook shows as the appender's error, and breaks no page
         return Rows.of([])
 
@@ -163,7 +163,7 @@ def _waiting_since(appender: BaseAppender, checkpoint: Checkpoint) -> datetime |
 
 def _last_read(appender: BaseAppender, checkpoint: Checkpoint) -> Any:
     """The page token, unless a Reload has put it back behind rows that are marked."""
-    token = saved_token(appender, checkpoint)
+    token = Paging(appender, checkpoint).saved_token
     if checkpoint.anchors and token < checkpoint.anchors[-1][0]:
         newest = marks.chunks(checkpoint.name).order_by("-number")[:1]
         return max(marks.unpack(newest).known, default=token)

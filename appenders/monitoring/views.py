@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 
 from appenders.models import State
 from appenders.monitoring import status
-from appenders.monitoring.problems import troubles
+from appenders.monitoring.problems import find_problems
 from sources.http import tokens
 
 #: Counting a larger backlog would make a scrape slow.
@@ -35,17 +35,17 @@ _GAUGES: dict[str, tuple[str, Callable[[status.Status], float]]] = {
 def health(request: HttpRequest) -> JsonResponse:
     """503 without a database. With `?strict`, also when counting needs attention."""
     try:
-        heartbeat, has_troubles = status.heartbeat(), bool(troubles())
+        heartbeat, has_problems = status.heartbeat(), bool(find_problems())
     except Error as error:
         logger.warning("The database does not answer: %s", error)
         return JsonResponse({"status": "down", "database": "down"}, status=503)
     is_ticking = heartbeat is not None and heartbeat.is_alive
-    is_well = is_ticking and not has_troubles
+    is_well = is_ticking and not has_problems
     report = {
         "status": "ok" if is_well else "degraded",
         "database": "ok",
         "scheduler": "ok" if is_ticking else "silent",
-        "appenders": "in trouble" if has_troubles else "ok",
+        "appenders": "in trouble" if has_problems else "ok",
     }
     return JsonResponse(report, status=503 if "strict" in request.GET and not is_well else 200)
 

@@ -13,12 +13,12 @@ from django.db.models import F
 from appenders.base import BaseAppender
 from appenders.clock import Clock
 from appenders.engine import assumptions, dead_letters, fence, marks
-from appenders.engine.paging import Batch, rows_with_keys
+from appenders.engine.id_paging import paging_of
+from appenders.engine.paging import Batch, Paging
 from appenders.engine.tallying import Tallier
 from appenders.errors import Refusal, describe
 from appenders.frame_appender import FrameAppender
-from appenders.models import Checkpoint
-from appenders.operations import control
+from appenders.operations import retries
 from appenders.registry import readers_of
 from appenders.state_appender import StateAppender
 from sources.models import History, own_fields
@@ -70,7 +70,7 @@ def parsed(appender: BaseAppender, key: str, texts: Mapping[str, str]) -> dict[s
     return form.cleaned_data
 
 
-def correct(appender: BaseAppender, key: str, changes: Mapping[str, Any]) -> control.Retried:
+def correct(appender: BaseAppender, key: str, changes: Mapping[str, Any]) -> retries.Retried:
     """Writes the changes, and retries the row for each appender that has set it aside."""
     readers = readers_of(appender.model)
     with ExitStack() as stack:
@@ -81,17 +81,18 @@ def correct(appender: BaseAppender, key: str, changes: Mapping[str, Any]) -> con
             # History commits last: if it is in another database and fails, a Retry ends it all.
             with transaction.atomic(appender.history.db), fence.atomic():
                 for reader, lease in zip(readers, leases, strict=True):
-                    assumptions.check_world(reader, lease.checkpoint)
+                    assumptions.check_all(reader, lease.checkpoint)
                     lease.renew()
-                    if _has_counted(reader, lease.checkpoint, key) and _reads(reader, values):
-                        _set_aside(reader, lease, key)
+                    paging = paging_of(reader, lease.checkpoint)
+                    if paging.has_counted(key) and _reads(reader, values):
+                        _set_aside(paging, lease, key)
                 appender.history.filter(pk=key).update(**values)
         except (DataError, IntegrityError, OverflowError) as error:
             raise Refusal(f"The database refuses the correction. {describe(error)}") from error
     for reader in readers:
         if reader.name != appender.name and dead_letters.of(reader.saved_name).filter(row_key=key):
-            control.retry(reader, [key])
-    return control.retry(appender, [key])
+            retries.retry(reader, [key])
+    return retries.retry(appender, [key])
 
 
 def _is_correctable(column: models.Field) -> bool:
@@ -100,8 +101,9 @@ def _is_correctable(column: models.Field) -> bool:
 
 def _row_to_correct(appender: BaseAppender, key: str) -> dict[str, str]:
     dead_letters.chosen(appender.saved_name, [key])
-    if not appender.has_marks:
-        raise Refusal(f"{appender.name} has no marks, so a corrected row could count twice.")
+    paging_of(appender).require_marks(
+        f"{appender.name} has no marks, so a corrected row could count twice."
+    )
     if not (row := row_of(appender, key)):
         raise Refusal(f"Row {key} is no longer in history. Retry drops its dead letter.")
     return row
@@ -120,13 +122,6 @@ def _to_store(appender: BaseAppender, key: str, changes: Mapping[str, Any]) -> d
     return values
 
 
-def _has_counted(reader: BaseAppender, checkpoint: Checkpoint, key: str) -> bool:
-    if reader.has_marks:
-        return int(key) in marks.around(checkpoint.name, pl.Series([int(key)])).counted
-    letters = dead_letters.with_dismissed(checkpoint.name)
-    return checkpoint.page_token is not None and not letters.filter(row_key=key).exists()
-
-
 def _reads(reader: BaseAppender, names: Collection[str]) -> bool:
     if not isinstance(reader, FrameAppender) or reader.reads_its_own_way:
         return True
@@ -134,24 +129,23 @@ def _reads(reader: BaseAppender, names: Collection[str]) -> bool:
     return any(column.name in names for column in read)
 
 
-def _set_aside(reader: BaseAppender, lease: fence.Lease, key: str) -> None:
+def _set_aside(paging: Paging, lease: fence.Lease, key: str) -> None:
     """For a row that added nothing, as an action without a type adds nothing to its item."""
-    ids = pl.Series([int(key)])
-    if not reader.has_marks or isinstance(reader, StateAppender) or _adds(reader, lease, ids):
-        raise Refusal(
-            f"{reader.name} has counted this row as it is, so it cannot be changed. Add a correct "
-            "row to history, and dismiss this dead letter."
-        )
+    reader = paging.appender
+    refusal = (
+        f"{reader.name} has counted this row as it is, so it cannot be changed. Add a correct "
+        "row to history, and dismiss this dead letter."
+    )
+    paging.require_marks(refusal)
+    if isinstance(reader, StateAppender) or _adds(paging, key):
+        raise Refusal(refusal)
     lease.renew(rows_counted=F("rows_counted") - 1)
-    with marks.editing(reader.saved_name, ids) as edited:
-        edited.dead.add(int(key))
+    with marks.editing(reader.saved_name, ids := paging.ids(paging.keys([key]))) as edited:
+        edited.dead |= ids
     dead_letters.add(reader.saved_name, {key: "The row was corrected, and waits for a Retry."})
 
 
-def _adds(reader: BaseAppender, lease: fence.Lease, ids: pl.Series) -> bool:
-    tallier = Tallier(reader, Clock(lease.checkpoint), may_blame_code=False)
-    tallies = [tallier.tally(Batch(rows)) for rows in rows_with_keys(reader, ids)]
-    return any(
-        any(map(len, [*tally.visits, *(added.totals for added in tally.additions)]))
-        for tally in tallies
-    )
+def _adds(paging: Paging, key: str) -> bool:
+    tallier = Tallier(paging, Clock(paging.checkpoint), may_blame_code=False)
+    found = paging.rows_with_keys(paging.keys([key]))
+    return any(tallier.tally(Batch(rows)).additions for rows in found)

@@ -13,15 +13,14 @@ from appenders.engine import fence
 from appenders.errors import Refusal
 from appenders.frame_appender import map_distinct
 from appenders.models import Checkpoint
-from appenders.operations.pruning import id_batches
 from appenders.registry import readers_of
 from sources.importing.raw_input import delete_all_rejected_lines
 from sources.models import UserAction
 from sources.parsing.ip import canonical_ip
 from sources.parsing.pages import counted_part_of_referrer, counted_part_of_url
 from stats import sql
-from stats.sql.frames import read_frame
-from stats.storage.visitors import Visitors
+from stats.sql.frames import frames_by_id, read_frame
+from stats.storage.writer import Writer
 
 
 def erase_user(user_id: int) -> int:
@@ -44,7 +43,7 @@ def _erase(user_id: int | None, addresses: set[str]) -> int:
     own_rows = history.filter(user_id=user_id) if user_id else history.none()
     own = {
         row_id: text
-        for rows in id_batches(own_rows, ["ip_address"])
+        for rows in frames_by_id(own_rows, ["ip_address"])
         for row_id, text in rows.iter_rows()
     }
     addresses = addresses | {ip for text in own.values() if (ip := canonical_ip(text))}
@@ -66,10 +65,11 @@ def _erase(user_id: int | None, addresses: set[str]) -> int:
         ):
             for lease in leases:
                 lease.renew()
-            visitors = Visitors()
-            visitors.rekey("IP", stand_ins)
+            users = {str(user_id): str(other_user)} if user_id else {}
+            for store in Writer([each for r in readers for each in r.declarations]).stores:
+                store.replace_identities("IP", stand_ins)
+                store.replace_identities("USER", users)
             if user_id:
-                visitors.rekey("USER", {str(user_id): str(other_user)})
                 _rows(history, pl.Series(list(own), dtype=pl.Int64)).update(user_id=other_user)
             for column, text, ids in edits:
                 _rows(history, ids).update(**{column: text})
@@ -79,7 +79,7 @@ def _erase(user_id: int | None, addresses: set[str]) -> int:
 
 def _replacements(history: QuerySet, stand_ins: dict[str, str]) -> Iterator[tuple[int, str | None]]:
     """Each row that has one of the addresses anywhere in its forwarding list, and its new text."""
-    for rows in id_batches(history.exclude(ip_address=None), ["ip_address"]) if stand_ins else ():
+    for rows in frames_by_id(history.exclude(ip_address=None), ["ip_address"]) if stand_ins else ():
         for row_id, text in rows.iter_rows():
             listed = [canonical_ip(entry) for entry in text.split(",")]
             if not stand_ins.keys().isdisjoint(listed):

@@ -14,7 +14,7 @@ from appenders.clock import today
 from appenders.engine import fence
 from appenders.errors import Refusal, describe
 from appenders.models import Checkpoint, Heartbeat, Job
-from appenders.operations import control, pruning
+from appenders.operations import pruning, retries
 from appenders.registry import get_appender
 from sources.importing import background
 from sources.terminal.printing import printable
@@ -79,7 +79,7 @@ def apply_retention() -> None:
 
 
 def _run(job: Job) -> tuple[Job.Stage, int, list[str]]:
-    appender, days = get_appender(job.appender), recount.Days.between(job.first_day, job.last_day)
+    appender, days = get_appender(job.appender), recount.days_between(job.first_day, job.last_day)
     details: list[str] = []
 
     def keep(difference: str) -> None:
@@ -90,7 +90,7 @@ def _run(job: Job) -> tuple[Job.Stage, int, list[str]]:
         _update(job, progress=share)
 
     if job.kind == Job.Kind.RETRY:
-        retried = control.retry(appender)
+        retried = retries.retry(appender)
         if retried.left:
             failure = f"{retried.left} still cannot be counted. The first: {retried.reason}"
             return Job.Stage.FAILED, retried.counted, [failure]

@@ -10,13 +10,13 @@ from django.db.models import Q, QuerySet
 
 from appenders.engine import dead_letters
 from appenders.frame_appender import map_distinct
-from appenders.operations.pruning import id_batches
 from appenders.registry import readers_of
 from sources.models import UserAction
 from sources.parsing.stored_urls import TRIMS, referrer_url
 from stats import sql
-from stats.sql.frames import read_frame
+from stats.sql.frames import frames_by_id, read_frame
 
+_ROWS_A_BATCH = 5_000
 _QUOTED_URL = re.compile(r"(?:\w+://|/)[^\s'\"]*")
 
 
@@ -31,7 +31,9 @@ def trim_urls(*, dry_run: bool = False, on_batch: Callable[[], object] = lambda:
     readers, trimmed = readers_of(UserAction), Trimmed()
     history = readers[0].history
     marks = [(f"{column}__contains", mark) for column in TRIMS for mark in "?#@"]
-    for batch in id_batches(history.filter(Q(*marks, _connector=Q.OR)), list(TRIMS)):
+    for batch in frames_by_id(
+        history.filter(Q(*marks, _connector=Q.OR)), list(TRIMS), _ROWS_A_BATCH
+    ):
         ids = _changes(batch)["id"]
         if len(ids) and not dry_run:
             _write(history.filter(sql.IsOneOf("pk", ids)))

@@ -1,7 +1,5 @@
-"""Verify and Rebuild: replay history into staging, compare, and write only what differs."""
+"""Verify, Rebuild and undo: replay history into staging, compare, and write only what differs."""
 
-from appenders.recount.actions import Outcome, rebuild, verify
-from appenders.recount.undo import withdrawn
-from stats.storage.days import Days
+from appenders.recount.actions import Outcome, days_between, rebuild, verify
 
-__all__ = ["Days", "Outcome", "rebuild", "verify", "withdrawn"]
+__all__ = ["Outcome", "days_between", "rebuild", "verify"]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import chain
 
 from appenders.base import BaseAppender
@@ -11,7 +12,7 @@ from appenders.errors import Refusal
 from appenders.recount.comparison import Comparison, comparisons_of
 from appenders.recount.missing_rows import free_for_import
 from appenders.recount.preparation import Preparation, Progress, vanished_rows
-from appenders.recount.repair import repair, visitor_differences
+from appenders.recount.repair import repair
 from appenders.recount.replay import Replay
 from stats.storage.days import ALL_DAYS, Days
 
@@ -23,6 +24,12 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     #: Days of older rules, on which Verify cannot tell damage from a changed rule.
     unverified_days: int = 0
+
+
+def days_between(first: date | None, last: date | None) -> Days:
+    if first and last and first > last:
+        raise Refusal(f"The first day, {first}, is after the last one, {last}.")
+    return Days(first or date.min, last or date.max)
 
 
 def verify(
@@ -37,7 +44,7 @@ def verify(
             lease.renew()
             on_progress(share)
 
-        assumptions.check_world(appender, lease.checkpoint)
+        assumptions.check_all(appender, lease.checkpoint)
         replay = Replay(appender, lease.checkpoint, days, verifies=True)
         older = older_rules.of(appender, lease.checkpoint, days.__contains__)
         with closing(replay.staging):
@@ -46,7 +53,7 @@ def verify(
             comparisons = comparisons_of(replay, excused=older.days)
             found = [comparison.differences(lease.renew) for comparison in comparisons]
             lost = [vanished_rows(replay)] if replay.vanished else []
-            for difference in chain(lost, *found, visitor_differences(replay, older.days)):
+            for difference in chain(lost, *found):
                 outcome.differences += 1
                 on_difference(str(difference))
             lease.renew()  # had the pause run out, new counts could have passed for differences

@@ -1,22 +1,12 @@
-"""A difference that Verify finds, as the operator reads it."""
+"""Words the differences that Verify finds in the daily tables."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 
 import polars as pl
 
 from stats.figures import VALUES, spelled_key, summed
-
-
-@dataclass(frozen=True)
-class Difference:
-    where: str
-    stored: str
-    expected: str
-
-    def __str__(self) -> str:
-        return f"{self.where}: stored {self.stored}, {self.expected}"
+from stats.storage.store import Difference
 
 
 def described(correction: pl.DataFrame, stored: pl.DataFrame, verb: str) -> Iterator[Difference]:

@@ -3,36 +3,24 @@
 It happens before the next batch and in one transaction, so the statistic is absent or whole.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 
-from appenders.base import BaseAppender
 from appenders.engine import assumptions
-from appenders.models import Checkpoint
+from appenders.engine.runner import Runner
 from appenders.recount.replay import Replay
 from stats.storage.days import ALL_DAYS
-from stats.storage.unsaved import Write
-from stats.storage.writer import add_figures
 
 
-@contextmanager
-def recounted(
-    appender: BaseAppender, checkpoint: Checkpoint, on_batch: Callable[[], object]
-) -> Iterator[Write]:
-    """Replays the counted rows, and gives what writes the unfilled statistics' figures."""
-    replay = Replay(appender, checkpoint, ALL_DAYS)
-    replay.statistics = appender.unfilled(checkpoint)
-
-    def write() -> None:
-        keys = {(scope, each.name) for each in replay.statistics for scope in each.scopes}
-        for scope, name in sorted(keys):
-            for month in sorted(replay.staging.months(scope, name)):
-                add_figures({scope: replay.staging.read((scope, name, month))})
-        for statistic in replay.statistics:
-            for scope in statistic.scopes if statistic.cap is not None else ():
-                replay.ledger.cap(scope, statistic).take_changes()()
-        assumptions.claim(appender, (key for key in keys if replay.staging.months(*key)))
-
+def fill_new_statistics(runner: Runner, on_batch: Callable[[], object]) -> None:
+    appender, checkpoint = runner.appender, runner.checkpoint
+    if not (unfilled := appender.unfilled(checkpoint)):
+        return
+    replay = Replay(appender, checkpoint, ALL_DAYS, statistics=unfilled)
     with closing(replay.staging):
         replay.run(lambda share: on_batch())
-        yield write
+        with runner.fenced(filled_statistics=appender.filled_from_history):
+            replay.writer.take_changes({})()
+            for key in sorted(replay.staging.filled):
+                replay.writer.take_changes({key.scope: replay.staging.read(key)})()
+            assumptions.claim(appender, {(key.scope, key.name) for key in replay.staging.filled})

@@ -8,29 +8,26 @@ from pyroaring import BitMap64
 
 from appenders.base import BaseAppender
 from appenders.engine import fence, marks
-from appenders.recount.repair import counts_visitors, visitor_sets
+from appenders.engine.id_paging import paging_of
 from appenders.recount.replay import Replay
 from appenders.registry import readers_of
 from sources.importing.fingerprints import forget_missing
 from sources.models import HISTORY_KINDS
-from stats.figures import KEYS, VALUES, minus, schema, summed
-from stats.models import DAILY_MODELS
+from stats.figures import KEYS, OTHER, VALUES, StatisticMonth, minus, summed
 from stats.queries.coverage import days_with_figures
-from stats.sql.frames import read_frame
-from stats.storage.caps import OTHER
+from stats.sql.frames import frames_by_id
+from stats.storage.tables import read_month
 
 _IDS_A_QUERY = 100_000
 
 
 def vanished_ids(appender: BaseAppender, on_batch: Callable[[], object] = lambda: None) -> BitMap64:
     """The counted rows that were deleted, but not by a prune or an undo."""
-    missing = marks.unpack(marks.chunks(appender.saved_name)).counted
-    rows, key = appender.history.order_by("pk"), appender.model._meta.pk.attname
-    after = missing.min() - 1 if missing else 0
-    while missing and len(ids := read_frame(rows.filter(pk__gt=after)[:_IDS_A_QUERY], [key])[key]):
-        missing -= marks.bitmap(ids)
-        after = ids[-1]
-        on_batch()
+    missing = paging_of(appender).all_marks().counted
+    if missing:
+        for found in frames_by_id(appender.history, [], _IDS_A_QUERY, after=missing.min() - 1):
+            missing -= marks.bitmap(found.to_series())
+            on_batch()
     return missing
 
 
@@ -65,23 +62,17 @@ def keep_their_figures(replay: Replay, present: Replay) -> set[date]:
     kept_on: set[date] = set()
     for statistic in replay.statistics:
         for scope in statistic.scopes:
-            keys, daily = KEYS[scope], DAILY_MODELS[scope].objects
+            keys = KEYS[scope]
             for month in {day.replace(day=1) for day in days.only if day in days}:
-                shelf = (scope, statistic.name, month)
-                its_days = [day for day in days.only if day.replace(day=1) == month and day in days]
-                rows = daily.filter(statistic_name=statistic.name, statistic_date__in=its_days)
-                stored = read_frame(rows, list(schema(scope))).cast(schema(scope))
-                theirs = minus(stored, present.staging.read(shelf), keys)
+                key = StatisticMonth(scope, statistic.name, month)
+                stored = read_month(key).filter(days.cover())
+                theirs = minus(stored, present.staging.read(key), keys)
                 kept_on.update(summed(theirs, keys[:-1])["statistic_date"])
                 replay.staging.add(scope, theirs)
-                if present.depends_on_order(scope, statistic, month):
-                    replay.staging.add(scope, _back_to_other(replay.staging.read(shelf)))
-    if counts_visitors(replay):
-        sets, recounted = (each.ledger.visitors.changed_sets for each in (replay, present))
-        for day_set in visitor_sets(days):
-            key, numbers = (day_set.record_type, day_set.day), day_set.numbers
-            if only_theirs := numbers.difference(recounted[key]) if key in recounted else numbers:
-                sets[key] = only_theirs | sets[key] if key in sets else only_theirs
+                if present.depends_on_order(key):
+                    replay.staging.add(scope, _back_to_other(replay.staging.read(key)))
+    for store, other in zip(replay.writer.stores, present.writer.stores, strict=True):
+        store.keep_beyond(other)
     return kept_on
 
 

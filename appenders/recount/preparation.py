@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from appenders.engine import assumptions, fence
 from appenders.errors import Refusal
 from appenders.recount.comparison import Comparison, comparisons_of
-from appenders.recount.repair import counts_visitors
 from appenders.recount.replay import Replay
 from appenders.recount.staging import Staging
 
@@ -27,9 +26,9 @@ class Preparation:
         def after_batch(share: float) -> None:
             with fence.atomic():
                 self.keep_alive()
-                if counts_visitors(replay):  # numbers that no set holds yet, so they are harmless
-                    write_numbers = replay.ledger.visitors.take_new_numbers()
-                    write_numbers()
+                for store in replay.writer.stores:
+                    for write in store.take_early_changes():
+                        write()
             on_progress(share)
 
         self._stack.callback(replay.staging.close)

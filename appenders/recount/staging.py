@@ -1,37 +1,35 @@
 """Figures parked on disk, so that memory holds one statistic's month at a time."""
 
-from collections import defaultdict
 from datetime import date
 from itertools import islice
 
 import polars as pl
 
 from stats.declarations import Scope
-from stats.figures import KEYS, by_month, stacked, summed
+from stats.figures import KEYS, StatisticMonth, by_month, stacked, summed
 from stats.streaming.spool import Spool
 
-Shelf = tuple[Scope, str, date]
 _FRAMES_A_SUM = 32
 
 
 class Staging:
     def __init__(self) -> None:
         self._spool = Spool()
-        self._months: dict[tuple[Scope, str], set[date]] = defaultdict(set)
+        self.filled: set[StatisticMonth] = set()
 
     def close(self) -> None:
         self._spool.close()
 
     def add(self, scope: Scope, figures: pl.DataFrame) -> None:
         for (name, month), rows in by_month(figures).items():
-            self._spool.add(rows, (scope, name, month))
-            self._months[scope, name].add(month)
+            self._spool.add(rows, key := StatisticMonth(scope, name, month))
+            self.filled.add(key)
 
     def months(self, scope: Scope, name: str) -> set[date]:
-        return set(self._months[scope, name])
+        return {key.month for key in self.filled if key[:2] == (scope, name)}
 
-    def read(self, shelf: Shelf) -> pl.DataFrame:
-        scope, frames = shelf[0], self._spool.frames(shelf)
+    def read(self, key: StatisticMonth) -> pl.DataFrame:
+        scope, frames = key.scope, self._spool.frames(key)
         figures = stacked(scope, [])
         while some := list(islice(frames, _FRAMES_A_SUM)):
             figures = summed(pl.concat([figures, *some]), KEYS[scope])

@@ -14,7 +14,8 @@ from appenders import conf
 from appenders.base import BaseAppender
 from appenders.clock import Clock
 from appenders.engine import assumptions, dead_letters, fence, marks, older_rules
-from appenders.engine.paging import Batch, rows_with_keys
+from appenders.engine.id_paging import paging_of
+from appenders.engine.paging import Batch
 from appenders.engine.tallying import Tallier
 from appenders.errors import Refusal
 from appenders.models import Checkpoint
@@ -25,6 +26,7 @@ from appenders.recount.repair import repair
 from appenders.recount.replay import Replay
 from appenders.registry import readers_of
 from appenders.state_appender import StateAppender
+from sources.signals import CannotWithdraw
 from stats import sql
 from stats.figures import VALUES
 from stats.queries.coverage import days_with_figures
@@ -34,8 +36,18 @@ from stats.storage.days import ALL_DAYS, Days
 Span = tuple[datetime, datetime] | None
 
 
+def take_back(
+    ids: Mapping[type[Model], BitMap64], span: Span, stack: ExitStack, **_signal: object
+) -> list[str]:
+    """Answers the signal that an import's undo sends."""
+    try:
+        return stack.enter_context(_withdrawn(ids, span))
+    except Refusal as refusal:
+        raise CannotWithdraw(str(refusal)) from refusal
+
+
 @contextmanager
-def withdrawn(ids: Mapping[type[Model], BitMap64], span: Span) -> Iterator[list[str]]:
+def _withdrawn(ids: Mapping[type[Model], BitMap64], span: Span) -> Iterator[list[str]]:
     """A transaction inside which the rows are to be deleted. It gives notes for the operator."""
     with ExitStack() as stack:
         paused = [
@@ -67,14 +79,17 @@ class _Withdrawal:
     ) -> None:
         self._appender, self._ids, self._span = appender, ids, span
         self._lease, self._checkpoint, self._preparation = lease, lease.checkpoint, preparation
-        self._marks = marks.unpack(marks.chunks(appender.saved_name))
+        self._paging = paging_of(appender, lease.checkpoint)
+        self._marks = self._paging.all_marks()
         self._repair: tuple[Replay, list[Comparison]] | None = None
         self.notes: list[str] = []
 
     def prepare(self) -> None:
         appender, checkpoint, counted = self._appender, self._checkpoint, self._marks.counted
-        if not appender.has_marks and checkpoint.page_token is not None:
-            raise Refusal(f"{appender.name} has no marks, so it cannot take rows back.")
+        if checkpoint.page_token is not None:
+            self._paging.require_marks(
+                f"{appender.name} has no marks, so it cannot take rows back."
+            )
         if checkpoint.horizon_day and self._ids & self._marks.deleted:
             raise Refusal("Some of the rows were pruned, and their statistics must stay.")
         if not self._ids & counted:
@@ -106,7 +121,7 @@ class _Withdrawal:
 
     def write(self) -> None:
         self._lease.renew(rows_counted=F("rows_counted") - len(self._ids & self._marks.counted))
-        with marks.editing(self._checkpoint.name, marks.series(self._ids)) as edited:
+        with marks.editing(self._checkpoint.name, self._ids) as edited:
             gone = edited.known & self._ids
             dead_letters.remove(self._checkpoint.name, marks.series(gone & edited.dead))
             edited.deleted |= gone
@@ -117,7 +132,7 @@ class _Withdrawal:
         """The rows' own days, and those that they add to: a state also changes its successor's."""
         appender, clock = self._appender, Clock(self._checkpoint)
         staying = self._marks.counted - self._ids
-        tallier = Tallier(appender, clock, lambda ids: staying, may_blame_code=False)
+        tallier = Tallier(self._paging, clock, lambda ids: staying, may_blame_code=False)
         key = appender.model._meta.pk.attname
         own, added = self._days_of_gone_rows() if has_gone else set(), set[date]()
         for part in marks.series(present).to_frame("id").iter_slices(conf.batch_size()):
@@ -125,7 +140,7 @@ class _Withdrawal:
             times = read_frame(rows, [key, *appender.time_fields]).with_columns(id=key)
             own.update(clock.stamp(times, appender.time_fields)["business_date"].unique())
             self._check_not_pruned(min(own, default=date.max))
-            for found in rows_with_keys(appender, part["id"]):
+            for found in self._paging.rows_with_keys(part["id"]):
                 for additions in tallier.tally(Batch(found)).additions:
                     moved = additions.totals.filter(pl.any_horizontal(pl.col(VALUES) != 0))
                     added.update(moved["statistic_date"].unique())

@@ -13,9 +13,9 @@ from appenders import conf
 from appenders.base import BaseAppender
 from appenders.errors import OUTAGES, Fenced, Refusal, describe
 from appenders.models import Checkpoint, Heartbeat, State
-from appenders.operations import control, jobs
+from appenders.monitoring import alerts
+from appenders.operations import counting, jobs
 from appenders.registry import all_appenders
-from appenders.signals import ticked
 from sources.terminal.printing import printable_record
 
 #: How long one appender's backlog may keep the others waiting.
@@ -25,7 +25,7 @@ logger.addFilter(printable_record)  # a host project's handlers would print trac
 
 
 def tick(keep_going: Callable[[], bool] = lambda: True) -> bool:
-    """Gives each started appender a turn. Returns whether one has a backlog left."""
+    """Lets each started appender count. Returns whether one has a backlog left."""
     if not conf.is_primary():
         return False
     has_backlog = False
@@ -35,22 +35,25 @@ def tick(keep_going: Callable[[], bool] = lambda: True) -> bool:
         for appender in all_appenders():
             checkpoint = started.get(appender.saved_name)
             if checkpoint and not checkpoint.is_paused and keep_going():
-                has_backlog |= _give_turn(appender, checkpoint, keep_going)
+                has_backlog |= _count_a_slice(appender, checkpoint, keep_going)
         jobs.start_background_work()
     except OUTAGES as outage:
         logger.warning("The database does not answer; trying again. %s", describe(outage))
         _drop_connections()
         return False
-    ticked.send_robust(sender=None)
+    try:
+        alerts.check_now_and_then()
+    except Exception:
+        logger.exception("The check for problems failed")
     return has_backlog
 
 
-def _give_turn(
+def _count_a_slice(
     appender: BaseAppender, checkpoint: Checkpoint, keep_going: Callable[[], bool]
 ) -> bool:
     deadline = time.monotonic() + SLICE_SECONDS
     try:
-        control.take_turn(
+        counting.count_pending(
             appender, checkpoint, lambda: keep_going() and time.monotonic() < deadline
         )
     except Fenced:

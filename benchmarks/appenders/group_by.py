@@ -9,7 +9,7 @@ from django.db.models import Sum
 from appenders import map_distinct
 from appenders.builtin.columns import with_page_and_traffic
 from appenders.builtin.user_action import BREAKDOWNS, UserActionAppender
-from appenders.engine.paging import pages
+from appenders.engine.id_paging import paging_of
 from benchmarks.appenders.app.models import NormalizedAction
 from sources.parsing.ip import canonical_ip
 from stats import sql
@@ -79,7 +79,7 @@ def _normalize() -> None:
         editor.create_model(NormalizedAction)
     appender = UserActionAppender()
     columns = [field.name for field in NormalizedAction._meta.fields]
-    for page in pages(appender, 0):
+    for page in paging_of(appender).all_pages():
         rows = with_page_and_traffic(appender.normalize(page.rows.values))
         rows = map_distinct(rows, ["ip_address"], canonical_ip, ip_address=pl.String)
         rows = rows.with_columns(pl.col("is_bot").cast(pl.Int8), day=pl.col("issue_date").dt.date())

@@ -11,8 +11,7 @@ from dashboard.metrics import Metric
 from dashboard.pages.item import describe
 from dashboard.pages.layout import SHARE, Layout, columns_of, item_ranking, type_ranking
 from dashboard.question import Question
-from stats.declarations import Scope, Statistic
-from stats.increments import UNIQUE_VISITOR
+from stats.declarations import UNIQUE_VISITOR, Scope, Statistic
 from stats.queries.rankings import currencies
 from stats.queries.reading import Subject
 from stats.queries.series import Sum

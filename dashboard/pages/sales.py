@@ -14,9 +14,8 @@ from dashboard.question import Question
 from dashboard.readings import measure, ratio
 from dashboard.selection import Selection
 from dashboard.tables import Column, Table
-from stats.declarations import Scope
+from stats.declarations import UNIQUE_VISITOR, Scope
 from stats.figures import MONEY
-from stats.increments import UNIQUE_VISITOR
 from stats.queries.periods import Period
 from stats.queries.rankings import ITEM_KEY, by_currency, by_item, currencies, rated_items
 from stats.queries.reading import Subject

@@ -5,8 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from stats.declarations import Scope
-from stats.increments import UNIQUE_VISITOR
+from stats.declarations import UNIQUE_VISITOR, Scope
 from stats.queries.periods import Period
 from stats.queries.reading import Subject, read
 from stats.queries.series import STARS, Sum, series

@@ -9,9 +9,9 @@ from django.db.models import Q, QuerySet
 from stats.declarations import Scope
 from stats.figures import schema
 from stats.models import DAILY_MODELS
+from stats.queries import rollups
 from stats.queries.periods import Period
 from stats.sql.frames import read_frame
-from stats.storage import rollups
 
 _MOST_NAMED_DAYS = 4_000
 

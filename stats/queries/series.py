@@ -10,9 +10,8 @@ from typing import Any, Literal
 import polars as pl
 from pyroaring import BitMap
 
-from stats.declarations import Scope
+from stats.declarations import UNIQUE_VISITOR, Scope
 from stats.figures import KEYS, VALUES
-from stats.increments import UNIQUE_VISITOR
 from stats.queries.periods import Period
 from stats.queries.reading import Subject, read
 from stats.storage.visitors import daily_sets

@@ -3,8 +3,8 @@
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 
@@ -13,34 +13,61 @@ import polars as pl
 from stats import sql
 from stats.additions import COUNTED_BEFORE, STATE_ID, STATE_KEY, Additions, cleaned
 from stats.declarations import Scope, Statistic
-from stats.figures import MONTH
-from stats.models import Candidates, KnownType
+from stats.figures import MONTH, OTHER, Figures, StatisticMonth
+from stats.models import Candidates, KnownType, ObjectUnderOther
 from stats.sql.frames import read_frame
 from stats.storage.objects_under_other import ObjectsUnderOther
-from stats.storage.unsaved import Unsaved, Write
+from stats.storage.store import RecountPlan, Store, Write
+from stats.storage.unsaved import Unsaved
 
-OTHER = "OTHER"
 SIGHTINGS_TO_ADMIT = 20
 CANDIDATES_A_DAY = 10_000
 ADMISSIONS_A_DAY = 100
 
 
-@dataclass(frozen=True)
-class Start:
-    """Which stored state a count starts from. A recount does without what it makes anew."""
+class Caps(Store):
+    def __init__(self, statistics: Sequence[Statistic], recount: RecountPlan | None) -> None:
+        super().__init__(statistics, recount)
+        self._caps: dict[tuple[Scope, str], _Cap] = {}
 
-    #: Whether a month's known types are read.
-    known_types: Callable[[date], bool] = lambda month: True
-    #: Each day's candidates and visitor sets.
-    days: bool = True
-    #: Which objects count under OTHER.
-    objects: bool = True
-    #: No object is new, so each stays under the type that it has.
-    all_objects_counted: bool = False
+    def prepare(self, added: Additions) -> Additions:
+        if added.statistic.cap is None:
+            return added
+        return replace(added, totals=self._cap(added.scope, added.statistic).apply(added))
+
+    def take_changes(self, figures: Figures) -> list[Write]:
+        return [write for cap in self._caps.values() for write in cap.take_changes()]
+
+    def depends_on_order(self, key: StatisticMonth) -> bool:
+        """An object with a state keeps its type in a recount, so its order does not matter."""
+        statistic = next(s for s in self.statistics if s.name == key.name and key.scope in s.scopes)
+        if statistic.cap is None or (self.recount and self.recount.has_states):
+            return False
+        return self._cap(key.scope, statistic).is_full(key.month)
+
+    def reset(self) -> None:
+        recount = self.recount
+        assert recount
+        for statistic in self.statistics:
+            key = {"scope__in": statistic.scopes, "statistic_name": statistic.name}
+            recount.days.among(Candidates.objects.filter(**key)).delete()
+            known = KnownType.objects.filter(**key)
+            months = set(known.values_list("month", flat=True).distinct())
+            known.filter(month__in=[m for m in months if _renews_types(recount, m)]).delete()
+            if recount.renews_all:
+                ObjectUnderOther.objects.filter(**key).delete()
+
+    def _cap(self, scope: Scope, statistic: Statistic) -> "_Cap":
+        if (scope, statistic.name) not in self._caps:
+            self._caps[scope, statistic.name] = _Cap(scope, statistic, self.recount)
+        return self._caps[scope, statistic.name]
 
 
-FROM_STORED = Start()
-FROM_NOTHING = Start(lambda month: False, days=False, objects=False)
+def _renews_types(recount: RecountPlan, month: date) -> bool:
+    """An object's states reach into other months, and chosen days are compared by type."""
+    if recount.verifies or recount.days.only is not None or recount.has_states:
+        return recount.renews_all
+    return recount.days.hold_month(month)
 
 
 @dataclass
@@ -71,18 +98,19 @@ class _Day:
         return cls(admitted, dict(zip(names, counts, strict=True)))
 
 
-class Cap:
+class _Cap:
     """One statistic's known types of each month, and its candidates of each day."""
 
-    def __init__(self, scope: Scope, statistic: Statistic, start: Start) -> None:
+    def __init__(self, scope: Scope, statistic: Statistic, recount: RecountPlan | None) -> None:
         assert statistic.cap is not None
-        self._places, self._start = statistic.cap, start
+        self._places, self._recount = statistic.cap, recount
         self._key = {"scope": scope.value, "statistic_name": statistic.name}
         self._free = pl.Series([OTHER, *statistic.always_known()])
         self._known: dict[date, pl.Series] = {}
         self._admitted: list[pl.DataFrame] = []
         self._changed_days: Unsaved[date, bytes] = Unsaved()
-        self._objects = ObjectsUnderOther(self._key, is_stored=start.objects)
+        renews_objects = recount is not None and recount.renews_all
+        self._objects = ObjectsUnderOther(self._key, is_stored=not renews_objects)
 
     def is_full(self, month: date) -> bool:
         return len(self._known_in(month)) >= self._places
@@ -105,9 +133,10 @@ class Cap:
         rows = added.in_order()
         return _as_other(rows, self._sight(rows))
 
-    def take_changes(self) -> Write:
+    def take_changes(self) -> list[Write]:
         admitted, self._admitted = self._admitted, []
-        return partial(self._write, admitted, self._changed_days.take(), self._objects.take_new())
+        writes = [*self._changed_days.take(self._save_days), self._objects.take_new()]
+        return [*writes, partial(self._save_types, admitted)] if admitted else writes
 
     def _states_under_other(self, rows: pl.DataFrame) -> pl.Series:
         """An object's type is sighted once. What it later adds or takes back goes the same way."""
@@ -118,7 +147,8 @@ class Cap:
             is_first | pl.col(STATE_KEY).is_null()
         )
         is_other = self._objects.hold(firsts)
-        if not self._start.all_objects_counted:
+        # A partial recount meets no new object, so each stays under the type that it has.
+        if not self._recount or self._recount.renews_all:
             new = firsts.filter(~is_other, pl.col(STATE_ID).ne_missing(COUNTED_BEFORE))
             refused = new.filter(self._sight(new))
             self._objects.add(refused.drop_nulls(STATE_KEY))
@@ -166,7 +196,8 @@ class Cap:
     def _known_in(self, month: date) -> pl.Series:
         if month not in self._known:
             stored = KnownType.objects.filter(**self._key, month=month)
-            stored = stored if self._start.known_types(month) else stored.none()
+            if self._recount and _renews_types(self._recount, month):
+                stored = stored.none()
             self._known[month] = read_frame(stored, ["record_type"]).to_series()
         return self._known[month]
 
@@ -175,19 +206,18 @@ class Cap:
             self._known[month] = pl.concat([self._known[month], types])
             self._admitted.append(types.to_frame("record_type").with_columns(month=month))
 
-    def _write(self, admitted: list[pl.DataFrame], days: dict[date, bytes], objects: Write) -> None:
-        if admitted:
-            key = {name: pl.lit(value) for name, value in self._key.items()}
-            sql.insert(KnownType, pl.concat(admitted).with_columns(**key))
-        if days:
-            Candidates.objects.filter(**self._key, day__in=list(days)).delete()
-            sql.insert_blobs([Candidates(**self._key, day=d, packed=days[d]) for d in sorted(days)])
-        objects()
+    def _save_types(self, admitted: list[pl.DataFrame]) -> None:
+        key = {name: pl.lit(value) for name, value in self._key.items()}
+        sql.insert(KnownType, pl.concat(admitted).with_columns(**key))
+
+    def _save_days(self, days: dict[date, bytes]) -> None:
+        Candidates.objects.filter(**self._key, day__in=list(days)).delete()
+        sql.insert_blobs([Candidates(**self._key, day=d, packed=days[d]) for d in sorted(days)])
 
     def _load(self, days: pl.Series) -> dict[int, _Day]:
         """The days' candidates, by the day's number: a date a row would cost more than the rule."""
         packed = {}
-        if self._start.days:
+        if not self._recount:
             stored = Candidates.objects.filter(**self._key, day__in=days.to_list())
             packed = dict(stored.values_list("day", "packed"))
         packed |= self._changed_days

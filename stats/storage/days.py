@@ -1,13 +1,11 @@
 """Which days a recount covers."""
 
 from calendar import monthrange
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import polars as pl
 from django.db.models import QuerySet
-
-from appenders.errors import Refusal
 
 
 @dataclass(frozen=True)
@@ -18,12 +16,6 @@ class Days:
     skipped: frozenset[date] = frozenset()
     only: frozenset[date] | None = None
 
-    @classmethod
-    def between(cls, first: date | None, last: date | None) -> "Days":
-        if first and last and first > last:
-            raise Refusal(f"The first day, {first}, is after the last one, {last}.")
-        return cls(first or date.min, last or date.max)
-
     def __contains__(self, day: date) -> bool:
         is_chosen = day not in self.skipped and (self.only is None or day in self.only)
         return is_chosen and self.first <= day <= self.last
@@ -31,8 +23,11 @@ class Days:
     def hold_month(self, month: date) -> bool:
         return all(month.replace(day=day) in self for day in range(1, end_of(month).day + 1))
 
-    def cover(self, column: str = "statistic_date") -> pl.Expr:
-        day = pl.col(column)
+    def in_month(self, month: date) -> "Days":
+        return replace(self, first=max(self.first, month), last=min(self.last, end_of(month)))
+
+    def cover(self) -> pl.Expr:
+        day = pl.col("statistic_date")
         covered = day.is_between(self.first, self.last)
         if self.skipped:
             covered &= ~day.is_in(_listed(self.skipped))

@@ -9,9 +9,7 @@ from stats import sql
 from stats.additions import STATE_KEY
 from stats.models import ObjectUnderOther
 from stats.sql.frames import read_frame
-from stats.storage.unsaved import Write
-
-_DIGESTS_A_QUERY = 20_000
+from stats.storage.store import Write
 
 
 class ObjectsUnderOther:
@@ -29,8 +27,7 @@ class ObjectsUnderOther:
             return pl.repeat(False, objects.height, eager=True)
         digests = _digests(objects)
         stored = [
-            read_frame(self._stored.filter(sql.IsOneOf("digest", part["digest"])), ["digest"])
-            for part in digests.to_frame().iter_slices(_DIGESTS_A_QUERY)
+            read_frame(part, ["digest"]) for part in sql.in_parts(self._stored, "digest", digests)
         ]
         return digests.is_in(pl.concat([self._added.to_frame(), *stored])["digest"].implode())
 

@@ -5,102 +5,80 @@ more piece, and folds into it those that are not much larger. So a month stays a
 pieces, and a small batch never rewrites a large month.
 """
 
-from calendar import monthrange
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import date
-from functools import cache
-from itertools import compress
-from typing import NamedTuple
+from functools import cached_property, partial
 
 import polars as pl
-from django.db.models import Q
+from django.db.models import QuerySet, Sum
 
 from stats import sql
-from stats.declarations import Scope
-from stats.figures import KEYS, MONTH, by_month, minus, schema, summed
+from stats.declarations import Scope, Statistic
+from stats.figures import KEYS, MONTH, Figures, StatisticMonth, by_month, minus, schema, summed
 from stats.models import Rollup
+from stats.storage.store import Difference, RecountedMonth, RecountPlan, Store, Write
+from stats.storage.tables import all_time_rows, daily_rows
+from stats.streaming.spool import Spool
 
 _ALWAYS_FOLDED_ROWS = 2_000
 _PIECE_ROWS = 100_000
 _PIECE_BYTES = 2**22
 
 
-class _Pieces(NamedTuple):
-    """Which pieces hold a range of days."""
+class Rollups(Store):
+    """No SQL edit reaches them, so they stand in for the recount on days that it leaves out."""
 
-    scope: Scope
-    months: tuple[date, date]
-    #: The months that are read by day. None: all of them.
-    by_day: tuple[date, ...] | None
+    def __init__(self, statistics: Sequence[Statistic], recount: RecountPlan | None) -> None:
+        super().__init__(statistics, recount)
+        #: The month in hand, by day, and whether the daily table agrees with it.
+        self._copy: tuple[pl.DataFrame | None, bool] = None, False
+        self._agreement: dict[str, tuple[bool, bool]] = {}
+        self._stale: list[StatisticMonth] = []
 
-    def fetch(self, statistics: Iterable[str]) -> dict[str, list[bytes]]:
-        grain = Q(by_day=True)
-        if self.by_day is not None:
-            is_partial = Q(month__in=self.by_day)
-            grain = Q(is_partial, by_day=True) | Q(~is_partial, by_day=False)
-        found: dict[str, list[bytes]] = {name: [] for name in statistics}
-        pieces = Rollup.objects.filter(
-            grain, scope=self.scope, statistic_name__in=list(found), month__range=self.months
-        )
-        for name, packed in pieces.values_list("statistic_name", "packed"):
-            found[name].append(bytes(packed))
-        return found
+    def take_changes(self, figures: Figures) -> list[Write]:
+        return [partial(add, scope, rows) for scope, rows in figures.items()]
 
+    def months(self, scope: Scope, name: str) -> set[date]:
+        return set(_pieces(scope, name).values_list("month", flat=True))
 
-class _Reader:
-    """Fetches and unpacks nothing twice. With one of the `companions`, it fetches them all."""
+    def as_counted(self, key: StatisticMonth, stored: pl.DataFrame) -> pl.DataFrame:
+        copy = _days_of(key)
+        is_same = copy is not None and minus(copy, stored, KEYS[key.scope]).is_empty()
+        self._copy = copy, is_same
+        return stored if copy is None or is_same or not self._trusts(key, copy) else copy
 
-    def __init__(self, companions: Collection[tuple[Scope, str]] = ()) -> None:
-        self._companions = companions
-        self._fetched: dict[_Pieces, dict[str, list[bytes]]] = defaultdict(dict)
-        self._read_piece = cache(_read_piece)
+    def compare(self, month: RecountedMonth) -> Iterator[Difference]:
+        key, (copy, is_same) = month.key, self._copy
+        if copy is not None and not (
+            month.differs if is_same else len(minus(copy, month.right, KEYS[key.scope]))
+        ):
+            return
+        if not (self.recount and self.recount.verifies):
+            self._stale.append(key)
+            self._right_months.add(month.right, key)
+        if not month.differs:
+            where = f"{key.month:%Y-%m} / {key.name} / rollup"
+            yield Difference(where, "other figures", "recounted those of its days")
 
-    def figures(self, pieces: _Pieces, names: list[str], without: Collection[str]) -> pl.DataFrame:
-        fetched = self._fetched[pieces]
-        if missing := set(names) - fetched.keys():
-            companions = {name for scope, name in self._companions if scope == pieces.scope}
-            fetched |= pieces.fetch(missing | companions if missing <= companions else missing)
-        packed = (piece for name in names for piece in fetched[name])
-        return _unpack(pieces.scope, packed, without, self._read_piece)
+    def reset(self) -> None:
+        for key in self._stale:
+            _pieces(key.scope, key.name).filter(month=key.month).delete()
+            add(key.scope, summed(pl.concat(self._right_months.frames(key)), KEYS[key.scope]))
 
+    @cached_property
+    def _right_months(self) -> Spool:
+        return Spool()
 
-_shared_reader: ContextVar[_Reader | None] = ContextVar("rollup_reader", default=None)
-
-
-@contextmanager
-def read_together(statistics: Collection[tuple[Scope, str]]) -> Iterator[None]:
-    """For a page that will read each of these over the same ranges. Write nothing inside."""
-    token = _shared_reader.set(_Reader(statistics))
-    try:
-        yield
-    finally:
-        _shared_reader.reset(token)
-
-
-def read(
-    scope: Scope,
-    statistics: Iterable[str],
-    first: date | None = None,
-    last: date | None = None,
-    *,
-    by_day: bool = False,
-    without: Collection[str] = (),
-) -> pl.DataFrame:
-    """The figures from `first` to `last`, in one query. A key may repeat: group and sum.
-
-    Unpacking is most of the cost, so name the columns to do `without`.
-    """
-    first, last = first or date.min, last or date.max
-    months = first.replace(day=1), last.replace(day=1)
-    is_cut = first.day > 1, last.day < monthrange(last.year, last.month)[1]
-    pieces = _Pieces(Scope(scope), months, None if by_day else tuple(compress(months, is_cut)))
-    reader = _shared_reader.get() or _Reader()
-    figures = reader.figures(pieces, sorted(set(statistics)), without)
-    figures = figures.filter(pl.col("statistic_date").is_between(first, last))
-    return figures if by_day else figures.drop("statistic_date")
+    def _trusts(self, key: StatisticMonth, copy: pl.DataFrame) -> bool:
+        """Where a rollup and its days disagree, the all-time counts may tell which one changed."""
+        if key.scope == Scope.SITE:
+            if key.name not in self._agreement:
+                self._agreement[key.name] = _all_time_agrees(key.name)
+            with_copies, with_days = self._agreement[key.name]
+            if with_copies != with_days:
+                return with_copies
+        return not copy.is_empty()
 
 
 def add(scope: Scope, figures: pl.DataFrame) -> None:
@@ -110,32 +88,39 @@ def add(scope: Scope, figures: pl.DataFrame) -> None:
         _add(scope, summed(figures.with_columns(MONTH), KEYS[scope]), by_day=False)
 
 
-def months(scope: Scope, statistic: str) -> set[date]:
-    return set(
-        Rollup.objects.filter(scope=scope, statistic_name=statistic).values_list("month", flat=True)
-    )
+def _pieces(scope: Scope, name: str) -> QuerySet[Rollup]:
+    return Rollup.objects.filter(scope=scope, statistic_name=name)
 
 
-def days_of(scope: Scope, statistic: str, month: date) -> pl.DataFrame | None:
+def _days_of(key: StatisticMonth) -> pl.DataFrame | None:
     """The month's figures by day, or None if its pieces by month do not agree with them."""
-    pieces = Rollup.objects.filter(scope=scope, statistic_name=statistic, month=month)
-    days, whole = (
-        _unpack(scope, pieces.filter(by_day=by_day).values_list("packed", flat=True))
-        for by_day in (True, False)
+    pieces = _pieces(key.scope, key.name).filter(month=key.month)
+    days, whole = (_read(key.scope, pieces.filter(by_day=by_day)) for by_day in (True, False))
+    return days if minus(days.with_columns(MONTH), whole, KEYS[key.scope]).is_empty() else None
+
+
+def _all_time_agrees(name: str) -> tuple[bool, bool]:
+    """With the rollups, and with the days."""
+    months = _read(Scope.SITE, _pieces(Scope.SITE, name).filter(by_day=False))
+    counts, of_copies, of_days = (
+        {record_type: value for record_type, value in pairs if value}
+        for pairs in (
+            all_time_rows(name).values_list("record_type", "record_count"),
+            summed(months, ["record_type"]).select("record_type", "record_value").iter_rows(),
+            daily_rows(Scope.SITE, name).values_list("record_type").annotate(Sum("record_value")),
+        )
     )
-    return days if minus(days.with_columns(MONTH), whole, KEYS[scope]).is_empty() else None
+    return counts == of_copies, counts == of_days
 
 
-def replace(scope: Scope, statistic: str, month: date, figures: pl.DataFrame) -> None:
-    Rollup.objects.filter(scope=scope, statistic_name=statistic, month=month).delete()
-    add(scope, figures)
+def _read(scope: Scope, pieces: QuerySet[Rollup]) -> pl.DataFrame:
+    return unpack(scope, pieces.values_list("packed", flat=True))
 
 
 def _add(scope: Scope, figures: pl.DataFrame, *, by_day: bool) -> None:
     if folded := _pieces_to_fold(scope, figures, by_day):
         pieces = Rollup.objects.filter(pk__in=folded)
-        stored = _unpack(scope, pieces.values_list("packed", flat=True))
-        figures = summed(pl.concat([figures, stored]), KEYS[scope])
+        figures = summed(pl.concat([figures, _read(scope, pieces)]), KEYS[scope])
         pieces.delete()
     # Arrow has no 128-bit integer, but it has a decimal as wide.
     portable = figures.cast({"record_value": pl.Decimal(38, 0)})
@@ -185,17 +170,17 @@ def _pack(rows: pl.DataFrame) -> Iterator[tuple[int, bytes]]:
             yield from _pack(half)
 
 
-def _read_piece(piece: bytes, *columns: str) -> pl.DataFrame:
+def read_piece(piece: bytes, *columns: str) -> pl.DataFrame:
     return pl.read_ipc_stream(piece, columns=list(columns))
 
 
-def _unpack(
+def unpack(
     scope: Scope,
     pieces: Iterable[bytes | memoryview],
     without: Collection[str] = (),
-    read_piece: Callable[..., pl.DataFrame] = _read_piece,
+    read: Callable[..., pl.DataFrame] = read_piece,
 ) -> pl.DataFrame:
     types = pl.Schema({name: dtype for name, dtype in schema(scope).items() if name not in without})
-    if frames := [read_piece(bytes(piece), *types) for piece in pieces]:
+    if frames := [read(bytes(piece), *types) for piece in pieces]:
         return pl.concat(frames).cast(types)
     return pl.DataFrame(schema=types)

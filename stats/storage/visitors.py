@@ -3,20 +3,28 @@
 import hashlib
 import secrets
 from collections import ChainMap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
+from typing import Self
 
 import polars as pl
 from pyroaring import BitMap
 
 from stats import sql
+from stats.additions import Additions
+from stats.declarations import Scope, Statistic
+from stats.figures import MONEY, Figures
 from stats.models import Visitor, VisitorDictionary, VisitorSet
-from stats.storage.unsaved import Unsaved, Write
+from stats.storage.days import Days
+from stats.storage.store import Difference, RecountedMonth, RecountPlan, Store, Write
+from stats.storage.unsaved import Unsaved
 
 _REMEMBERED_IDENTITIES = 200_000
-_LOOKUP_SIZE = 20_000
+#: A record type and a day.
+SetKey = tuple[str, date]
 
 
 def daily_sets(
@@ -31,55 +39,93 @@ def daily_sets(
     }
 
 
-class Visitors:
+class VisitorSets(Store):
     """Numbers identities and adds them to their days."""
 
-    def __init__(self, *, stored_days: bool = True) -> None:
-        self._stored_days = stored_days
-        self._dictionary = VisitorDictionary.objects.first() or VisitorDictionary(
-            pk=1, hash_key=secrets.token_bytes(32)
-        )
+    def __init__(self, statistics: Sequence[Statistic], recount: RecountPlan | None) -> None:
+        super().__init__([each for each in statistics if each.counts_visitors], recount)
         self._numbers: dict[str, int] = {}
         self._new_numbers: Unsaved[int, int] = Unsaved()
-        self.changed_sets: Unsaved[tuple[str, date], BitMap] = Unsaved()
+        self._sets: Unsaved[SetKey, BitMap] = Unsaved()
 
-    def count(self, visits: pl.DataFrame) -> pl.DataFrame:
-        """How many of the visits are the first of their identity, by day and record type."""
-        visits = visits.with_columns(identity=_identity(pl.col("record_type"), pl.col("identity")))
-        visits = visits.with_columns(number=self._number(visits["identity"].to_list()))
-        by_day = visits.group_by("record_type", "day").agg("number")
-        sets = ChainMap(self.changed_sets, self._load(by_day))
-        firsts = []
+    def prepare(self, added: Additions) -> Additions:
+        """Each identity that is new on its day adds 1."""
+        if (seen := added.identities) is None or seen.is_empty():
+            return added
+        names = seen.select(pl.concat_str("record_type", "identity", separator=" ")).to_series()
+        seen = seen.with_columns(number=self._number(names.to_list()))
+        by_day = seen.group_by("record_type", "statistic_date").agg("number")
+        days, kinds = Days(only=frozenset(by_day["statistic_date"])), set(by_day["record_type"])
+        stored = {} if self.recount else _stored(days, record_type__in=kinds)
+        sets, firsts = ChainMap(self._sets, stored), []
         for record_type, day, numbers in by_day.iter_rows():
             before = sets.get((record_type, day), BitMap())
             after = before | BitMap(numbers)
             firsts.append(len(after) - len(before))
             if firsts[-1]:
                 after.run_optimize()
-                self.changed_sets[record_type, day] = after
-        return by_day.select(
-            "record_type", statistic_date="day", record_value=pl.Series(firsts, dtype=pl.Int128)
+                self._sets[record_type, day] = after
+        totals = by_day.with_columns(
+            record_value=pl.Series(firsts, dtype=pl.Int128), record_decimal_value=pl.lit(0, MONEY)
         )
+        return replace(added, totals=totals)
 
-    def take_new_numbers(self) -> Write:
-        return partial(_write_numbers, copy(self._dictionary), self._new_numbers.take())
+    def take_changes(self, figures: Figures) -> list[Write]:
+        return self.take_early_changes() + self._sets.take(_save_sets)
 
-    def take_changed_sets(self) -> Write:
-        return partial(_write_sets, self.changed_sets.take())
+    def take_early_changes(self) -> list[Write]:
+        """A number that no set holds yet does no harm."""
+        if not self._new_numbers.maps[0]:
+            return []
+        return self._new_numbers.take(partial(_save_numbers, copy(self._dictionary)))
 
-    def rekey(self, record_type: str, stand_ins: Mapping[str, str]) -> None:
-        """Hands each identity's number to its stand-in, so that a recount finds the same sets."""
-        for pair in stand_ins.items():
-            names = pl.select(_identity(pl.lit(record_type), pl.lit(pl.Series(pair))))
-            old, new = self._digests(names.to_series())
+    def months(self, scope: Scope, name: str) -> set[date]:
+        if not self._serves(scope, name):
+            return set()
+        return {day.replace(day=1) for day in VisitorSet.objects.values_list("day", flat=True)}
+
+    def compare(self, month: RecountedMonth) -> Iterator[Difference]:
+        """Only for Verify: a Rebuild writes the sets anew."""
+        if not (self.recount and self.recount.verifies and self._serves(*month.key[:2])):
+            return
+        days = month.days.in_month(month.key.month)
+        stored = _stored(days)
+        for key in sorted(stored.keys() | {key for key in self._sets if key[1] in days}):
+            if (was := stored.get(key, BitMap())) != (right := self._sets.get(key, BitMap())):
+                where = f"{key[1]} / set of visitors / {key[0]}"
+                yield Difference(where, str(len(was)), f"recounted {len(right)}, not all the same")
+
+    def reset(self) -> None:
+        if self.statistics and self.recount:
+            self.recount.days.among(VisitorSet.objects.all()).delete()
+
+    def keep_beyond(self, other: Self) -> None:
+        if self.statistics and other.recount:
+            for key, numbers in _stored(other.recount.days).items():
+                if beyond := numbers - other._sets.get(key, BitMap()):
+                    self._sets[key] = beyond | self._sets.get(key, BitMap())
+
+    def replace_identities(self, record_type: str, stand_ins: Mapping[str, str]) -> None:
+        for pair in stand_ins.items() if self.statistics else ():
+            old, new = self._digests(f"{record_type} {name}" for name in pair)
             Visitor.objects.filter(digest=old).update(digest=new)
+
+    def _serves(self, scope: Scope, name: str) -> bool:
+        return scope == Scope.SITE and any(each.name == name for each in self.statistics)
+
+    @cached_property
+    def _dictionary(self) -> VisitorDictionary:
+        stored = VisitorDictionary.objects.first()
+        return stored or VisitorDictionary(pk=1, hash_key=secrets.token_bytes(32))
 
     def _number(self, identities: list[str]) -> pl.Series:
         if len(self._numbers) > _REMEMBERED_IDENTITIES:
             self._numbers.clear()
         strangers = [name for name in dict.fromkeys(identities) if name not in self._numbers]
         digests = self._digests(strangers)
-        stored = self._look_up(digests)
+        stored: dict[int, int] = {}
+        for part in sql.in_parts(Visitor.objects.all(), "pk", pl.Series(digests, dtype=pl.Int64)):
+            stored.update(part.values_list("digest", "number"))
         for numbers in self._new_numbers.maps:
             stored.update((digest, numbers[digest]) for digest in numbers.keys() & digests)
         new_numbers = self._new_numbers.maps[0]
@@ -99,30 +145,19 @@ class Visitors:
             digests.append(int.from_bytes(hasher.digest(), signed=True))
         return digests
 
-    def _look_up(self, digests: list[int]) -> dict[int, int]:
-        found: dict[int, int] = {}
-        for part in pl.DataFrame({"digest": digests}).sort("digest").iter_slices(_LOOKUP_SIZE):
-            stored = Visitor.objects.filter(sql.IsOneOf("pk", part["digest"]))
-            found.update(stored.values_list("digest", "number"))
-        return found
 
-    def _load(self, by_day: pl.DataFrame) -> dict[tuple[str, date], BitMap]:
-        if not self._stored_days:
-            return {}
-        stored = VisitorSet.objects.filter(
-            record_type__in=set(by_day["record_type"]), day__in=set(by_day["day"])
-        )
-        return {(s.record_type, s.day): s.numbers for s in stored}
+def _stored(days: Days, **key: object) -> dict[SetKey, BitMap]:
+    sets = days.among(VisitorSet.objects.filter(**key))
+    return {(each.record_type, each.day): each.numbers for each in sets}
 
 
-def _write_numbers(dictionary: VisitorDictionary, numbers: dict[int, int]) -> None:
-    if numbers:
-        entries = pl.DataFrame({"digest": list(numbers), "number": list(numbers.values())})
-        sql.insert(Visitor, entries.sort("digest"))
-        dictionary.save()
+def _save_numbers(dictionary: VisitorDictionary, numbers: dict[int, int]) -> None:
+    entries = pl.DataFrame({"digest": list(numbers), "number": list(numbers.values())})
+    sql.insert(Visitor, entries.sort("digest"))
+    dictionary.save()
 
 
-def _write_sets(sets: dict[tuple[str, date], BitMap]) -> None:
+def _save_sets(sets: dict[SetKey, BitMap]) -> None:
     for kind in {record_type for record_type, _ in sets}:
         days = [day for record_type, day in sets if record_type == kind]
         VisitorSet.objects.filter(record_type=kind, day__in=days).delete()
@@ -132,7 +167,3 @@ def _write_sets(sets: dict[tuple[str, date], BitMap]) -> None:
             for (record_type, day), numbers in sets.items()
         ]
     )
-
-
-def _identity(record_type: pl.Expr, name: pl.Expr) -> pl.Expr:
-    return pl.concat_str(record_type, name, separator=" ")

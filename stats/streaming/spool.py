@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import weakref
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
@@ -13,6 +14,7 @@ class Spool:
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
         self._spans: dict[Hashable, list[tuple[int, int]]] = defaultdict(list)
 
     def add(self, frame: pl.DataFrame, pile: Hashable = 0) -> None:

@@ -133,10 +133,10 @@ def test_an_error_is_mailed_once_with_its_cure_and_then_daily(settings, mailoutb
 
 def test_a_long_lag_is_mailed_but_not_a_short_one_or_that_of_an_unused_appender(mailoutbox):
     add_action(minutes_ago=5)
-    alerts.mail_new_troubles()
+    alerts.mail_new_problems()
     assert mailoutbox == []
     with later(minutes=10):
-        alerts.mail_new_troubles()
+        alerts.mail_new_problems()
     assert [mail.subject for mail in mailoutbox] == ["[Daytally] user_action is behind"]
 
 
@@ -144,7 +144,7 @@ def test_a_trouble_that_comes_and_goes_is_mailed_once_in_a_quarter_hour(mailoutb
     for minutes in range(0, 22, 2):
         with later(minutes=minutes):
             add_action(minutes_ago=60)
-            alerts.mail_new_troubles()
+            alerts.mail_new_problems()
             scheduler.tick()
     assert len(mailoutbox) == 2
 

@@ -2,13 +2,13 @@ import pytest
 from django.db import connection
 
 from appenders import registry
-from tests.appenders.models import Ping, Signup, Subscription
+from tests.appenders.models import Entry, Ping, Signup, Subscription
 
 
 @pytest.fixture(scope="session")
 def _own_tables(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), connection.schema_editor() as editor:
-        for model in (Signup, Subscription, Ping):
+        for model in (Signup, Subscription, Ping, Entry):
             editor.create_model(model)
 
 

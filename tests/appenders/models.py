@@ -24,6 +24,11 @@ class Subscription(Own):
     changed_on = models.DateField()
 
 
+class Entry(Own):
+    number = models.IntegerField()
+    created_at = models.DateTimeField()
+
+
 class Ping(Own):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     kind = models.CharField(max_length=20)

@@ -1,6 +1,6 @@
 """The counting rules, written again as plainly as possible, over a few known inputs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from decimal import Decimal
 
 AGENTS = {
@@ -27,7 +27,11 @@ STATUSES = {"UNPAID", "PAID", "REFUNDED", "CANCELLED"}
 
 
 class Recount:
-    def __init__(self, history, zone):
+    """Takes each table's rows in the order in which they were counted."""
+
+    def __init__(self, history, zone, caps, sightings_to_admit):
+        self.caps, self.sightings_to_admit = caps, sightings_to_admit
+        self.known, self.sightings = defaultdict(set), Counter()
         self.zone, self.sums, self.dead_letters = zone, defaultdict(lambda: [0, Decimal(0)]), 0
         self.actions(history["actions"])
         self.post_views(history["post-views"])
@@ -46,9 +50,20 @@ class Recount:
     def add(self, row, item, statistic, record_type, value=1, amount=0):
         if record_type is not None:
             day = row["issue_date"].astimezone(self.zone).date()
+            if statistic in self.caps:
+                record_type = self.under_cap((bool(item), statistic), day, record_type)
             total = self.sums[" / ".join(map(str, [*item, day, statistic, record_type]))]
             total[0] += value
             total[1] += amount
+
+    def under_cap(self, statistic, day, record_type):
+        known = self.known[statistic, day.year, day.month]
+        if record_type not in known and len(known) >= self.caps[statistic[1]]:
+            self.sightings[statistic, day, record_type] += 1
+            if self.sightings[statistic, day, record_type] < self.sightings_to_admit:
+                return "OTHER"
+        known.add(record_type)
+        return record_type
 
     def actions(self, rows):
         seen = set()

@@ -10,7 +10,7 @@ from django.urls import get_resolver
 
 from appenders.admin.buttons import BUTTONS
 from appenders.models import Checkpoint, DeadLetter, Job
-from appenders.operations import control
+from appenders.operations import control, counting
 from appenders.registry import get_appender
 from sources.models import UserAction
 
@@ -38,7 +38,7 @@ def every_path():
 def walk(client, django_user_model):
     UserAction.objects.create(pk=1, action_type="", ip_address="203.0.113.7")
     control.start(get_appender("user_action"))
-    control.catch_up(get_appender("user_action"))
+    counting.catch_up(get_appender("user_action"))
     DeadLetter.objects.update(id=1)
 
     def open_paths(groups):

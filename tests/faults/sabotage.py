@@ -20,7 +20,7 @@ class Overtaken(AppConfig):
 
         save = Runner._save
 
-        def save_second(runner, settled):
+        def save_second(runner, batch):
             if runner.appender.name == "cart":
                 with suppress(FileExistsError):
                     Path("overtaken").touch(exist_ok=False)
@@ -28,7 +28,7 @@ class Overtaken(AppConfig):
                         pk="cart", version=runner.checkpoint.version
                     )
                     wait_until(lambda: not as_read.exists())
-            save(runner, settled)
+            save(runner, batch)
 
         Runner._save = save_second
 

@@ -16,9 +16,10 @@ from appenders.errors import Refusal
 from appenders.management.base import PlainCommand, day, progress
 from appenders.models import State
 from appenders.monitoring import status
-from appenders.operations import control, corrections, jobs
+from appenders.operations import control, corrections, counting, jobs, retries
 from appenders.registry import all_appenders, get_appender
 from sources.terminal.printing import printable
+from stats.storage.days import Days
 
 ACTIONS = {
     "list": "show each appender's state",
@@ -91,7 +92,7 @@ class Command(PlainCommand):
         if action in ("list", "status"):
             return self.show(status.statuses(appenders))
         if action == "run":
-            control.require_primary()
+            counting.require_primary()
         if action == "rebuild" and options["interactive"]:
             self.confirm(appenders)
         act: Callable[[BaseAppender], str | None] = getattr(
@@ -141,7 +142,7 @@ class Command(PlainCommand):
         letters = dead_letters.of(appender.saved_name)
         letters_before = letters.count()
         with progress(appender.name) as advance:
-            control.catch_up(appender, advance)
+            counting.catch_up(appender, advance)
         rows = fence.load_checkpoint(appender.saved_name).rows_counted - before.rows_counted
         if (new := letters.count() - letters_before) > 0:
             return f"counted {rows} row(s), and set {new} aside; `appender letters` says why"
@@ -177,7 +178,7 @@ class Command(PlainCommand):
             self.write_line(f"{appender.name} row {letter.row_key}: {letter.reason}")
 
     def retry(self, appender: BaseAppender) -> str:
-        return _all_counted(control.retry(appender, self.options["rows"]))
+        return _all_counted(retries.retry(appender, self.options["rows"]))
 
     def correct(self, appender: BaseAppender) -> str:
         key = self.options["row"]
@@ -185,13 +186,13 @@ class Command(PlainCommand):
         return _all_counted(corrections.correct(appender, key, changes), f"changed row {key}; ")
 
     def dismiss(self, appender: BaseAppender) -> str:
-        return f"dismissed {control.dismiss(appender, self.options['rows'])} dead letter(s)"
+        return f"dismissed {retries.dismiss(appender, self.options['rows'])} dead letter(s)"
 
     def write_line(self, text: str) -> None:
         self.stdout.write(printable(text))
 
-    def days(self) -> recount.Days:
-        return recount.Days.between(self.options["first"], self.options["last"])
+    def days(self) -> Days:
+        return recount.days_between(self.options["first"], self.options["last"])
 
     def confirm(self, appenders: list[BaseAppender]) -> None:
         names = ", ".join(appender.name for appender in appenders)
@@ -219,7 +220,7 @@ def _assignment(text: str) -> tuple[str, str]:
     return column, value
 
 
-def _all_counted(retried: control.Retried, opening: str = "") -> str:
+def _all_counted(retried: retries.Retried, opening: str = "") -> str:
     report = f"{opening}counted {retried.counted} dead letter(s); {retried.left} left"
     if retried.dropped:
         report += f"; dropped {retried.dropped} whose row is gone"

@@ -11,7 +11,7 @@ from appenders.engine import fence
 from appenders.engine.runner import Runner
 from appenders.errors import Fenced, Refusal
 from appenders.models import Checkpoint, DeadLetter
-from appenders.operations import control
+from appenders.operations import counting
 from appenders.registry import get_appender
 from appenders.scheduling.scheduler import tick
 from tests.appenders.histories import VIEWS, status_of, view, views
@@ -84,7 +84,7 @@ def test_a_node_that_is_not_primary_counts_nothing(settings):
     command("appender", "start", "--all")
     tick()
     with pytest.raises(Refusal, match="DAYTALLY_PRIMARY"):
-        control.catch_up(get_appender("user_action"))
+        counting.catch_up(get_appender("user_action"))
     assert figures() == {}
 
 

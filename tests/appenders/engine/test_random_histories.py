@@ -1,14 +1,18 @@
-"""For any history, batch size and commit order, the tables equal a naive recount."""
+"""For any history, batch size and commit order, with caps and threads, a naive recount agrees."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from threading import current_thread
 from zoneinfo import ZoneInfo
 
 import pytest
-from django.db import transaction
+from django.apps import apps
 from django.test import override_settings
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from appenders.builtin.item_action import ItemActionAppender
+from appenders.builtin.user_action import UserActionAppender
 from appenders.models import DeadLetter
 from appenders.scheduling.scheduler import tick
 from tests.appenders.naive import AGENTS, QUERIES, REFERRERS, Recount
@@ -59,39 +63,78 @@ COLUMNS = {
 }
 
 
+CAPS = {"page_path": 1, "referrer_host": 1, "action_count": 2}
+SIGHTINGS_TO_ADMIT = 2
+
+
 def random_rows(rng, kind):
+    ids = [*range(1, 30), *range(8_185, 8_200), 10**12]
     return [
         {column: rng.choice(choices) for column, choices in COLUMNS[kind].items()}
         | {"id": row_id, "issue_date": START + timedelta(hours=9 * rng.randrange(8))}
         | {"created_at": START + timedelta(days=9)}
-        for row_id in rng.sample([*range(1, 20), *range(8_185, 8_200), 10**12], rng.randrange(16))
+        for row_id in rng.sample(ids, rng.randrange(40 if kind == "actions" else 16))
     ]
 
 
-@pytest.mark.django_db
-@settings(max_examples=20)
-@given(
-    rng=st.randoms(use_true_random=True),
-    batch_size=st.sampled_from([1, 2, 5, 1_000]),
-    zone=st.sampled_from(["UTC", "America/New_York", "Asia/Kathmandu"]),
-)
-def test_the_tables_equal_a_naive_recount(rng, batch_size, zone):
-    history = {kind: random_rows(rng, kind) for kind in COLUMNS}
-    commits = [(kind, row) for kind, rows in history.items() for row in rows]
-    rng.shuffle(commits)
-    with override_settings(DAYTALLY_BATCH_SIZE=batch_size, TIME_ZONE=zone), transaction.atomic():
-        command("appender", "start", "--all")
-        for kind, row in commits:
-            insert(kind, row)
-            if rng.random() < 0.1:
-                tick()
-            if rng.random() < 0.02:
-                command("appender", "reload", "--all")
-        command("appender", "run")
+@pytest.fixture
+def small_limits(monkeypatch):
+    """A few rows fill a cap and make a backlog, and a tick counts all that is pending."""
+    for appender in (UserActionAppender, ItemActionAppender):
+        capped = [replace(s, cap=CAPS.get(s.name, s.cap)) for s in appender.statistics]
+        monkeypatch.setattr(appender, "statistics", capped)
+    monkeypatch.setattr("stats.storage.caps.SIGHTINGS_TO_ADMIT", SIGHTINGS_TO_ADMIT)
+    monkeypatch.setattr("appenders.engine.pipeline.THREADED_ROWS", 2)
+    monkeypatch.setattr("appenders.scheduling.scheduler.SLICE_SECONDS", 3_600)
 
-        naive = Recount(history, ZoneInfo(zone))
-        assert figures() == naive.figures()
-        assert DeadLetter.objects.count() == naive.dead_letters
-        assert all_time() == sums_of_days()
-        command("appender", "verify", "--all")
-        transaction.set_rollback(True)
+
+def count_in_random_order(rng):
+    """Returns each table's rows in the order counted: a run takes what is pending by id."""
+    commits = [(kind, row) for kind in COLUMNS for row in random_rows(rng, kind)]
+    rng.shuffle(commits)
+    runs = [[]]
+    command("appender", "start", "--all")
+    for kind, row in commits:
+        insert(kind, row)
+        runs[-1].append((kind, row))
+        if rng.random() < 0.05:
+            tick()
+            runs.append([])
+        if rng.random() < 0.02:
+            command("appender", "reload", "--all")
+    command("appender", "run")
+    counted = [each for run in runs for each in sorted(run, key=lambda each: each[1]["id"])]
+    return {kind: [row for its_kind, row in counted if its_kind == kind] for kind in COLUMNS}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_tables_equal_a_naive_recount(small_limits, monkeypatch):
+    record_types, threads, normalize = set(), set(), UserActionAppender.normalize
+
+    def normalize_and_note_the_thread(appender, rows):
+        threads.add(current_thread())
+        return normalize(appender, rows)
+
+    monkeypatch.setattr(UserActionAppender, "normalize", normalize_and_note_the_thread)
+
+    @settings(max_examples=12)
+    @given(
+        rng=st.randoms(use_true_random=True),
+        batch_size=st.sampled_from([2, 3, 5, 1, 1_000]),
+        zone=st.sampled_from(["UTC", "America/New_York", "Asia/Kathmandu"]),
+    )
+    def check(rng, batch_size, zone):
+        for label in ("daytally_sources", "daytally_appenders", "daytally_stats"):
+            for model in apps.get_app_config(label).get_models():
+                model.objects.all().delete()
+        with override_settings(DAYTALLY_BATCH_SIZE=batch_size, TIME_ZONE=zone):
+            naive = Recount(count_in_random_order(rng), ZoneInfo(zone), CAPS, SIGHTINGS_TO_ADMIT)
+            assert figures() == naive.figures()
+            assert DeadLetter.objects.count() == naive.dead_letters
+            assert all_time() == sums_of_days()
+            command("appender", "verify", "--all")
+        record_types.update(key.rpartition(" / ")[2] for key in figures())
+
+    check()
+    assert "OTHER" in record_types
+    assert threads - {current_thread()}

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from appenders import Appender, Reject
 from appenders.builtin.order import OrderAppender
 from appenders.models import DeadLetter
-from appenders.operations import control, corrections
+from appenders.operations import control, corrections, counting, retries
 from appenders.registry import get_appender
 from sources.models import Order, UserAction
 from tests.appenders.histories import DAY, VIEWS, pay, status_of, view
@@ -188,12 +188,12 @@ def test_whatever_the_order_each_good_or_corrected_row_counts_once(steps):
             elif step == "reload":
                 control.reload(orders)
             elif dead and step == "dismiss":
-                control.dismiss(orders, dead[:1])
+                retries.dismiss(orders, dead[:1])
             elif dead:
                 key, texts = dead.pop(), {"amount": "1", "created_at": "2026-12-02"}
                 corrections.correct(orders, key, corrections.parsed(orders, key, texts))
                 paid += 1
-            control.catch_up(orders)
+            counting.catch_up(orders)
         assert all_time().get(("ezyrating_statistic_order_paid", "ALL"), 0) == paid
         assert status_of("order")["rows_counted"] == paid
         command("appender", "verify", "order")

@@ -14,7 +14,7 @@ from appenders.scheduling.scheduler import tick
 from sources.models import Order, UserAction
 from sources.signals import withdrawing
 from stats.models import DailyItemStatistic, DailyStatistic, RecordCount, Rollup, VisitorSet
-from stats.storage import rollups
+from stats.queries import rollups
 from tests.appenders.histories import DAY, VIEWS, pay, status_of, view
 from tests.appenders.own_appenders import Signups, sign_up
 from tests.counting import all_time, command, count_all, figures, sums_of_days

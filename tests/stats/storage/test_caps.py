@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from stats.declarations import Scope, Statistic
 from stats.increments import Increments
-from stats.storage.writer import Ledger
+from stats.storage.writer import Writer
 
 pytestmark = pytest.mark.django_db
 DAY = date(2026, 10, 4)
@@ -17,17 +17,16 @@ DAYS = [DAY, date(2026, 10, 31), date(2026, 11, 1), date(2025, 10, 4)]
 
 
 def counted(statistic, *batches):
-    """Each batch has a new ledger, so the cap's state must come back from the database."""
+    """Each batch has a new writer, so the cap's state must come back from the database."""
     totals = Counter()
     for batch in batches:
-        increments, ledger = Increments([statistic]), Ledger()
+        increments, writer = Increments([statistic]), Writer([statistic])
         for day, record_type in batch:
             increments.add(day, statistic.name, record_type)
-        for rows in ledger.settle(increments.additions(), []).values():
+        for rows in writer.prepare(increments.additions()).values():
             for row in rows.iter_rows(named=True):
                 totals[row["statistic_date"], row["record_type"]] += row["record_value"]
-        for write in ledger.take_changes():
-            write()
+        writer.take_changes({})()
     return totals
 
 

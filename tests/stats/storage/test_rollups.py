@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from stats.declarations import Scope
 from stats.figures import schema
 from stats.models import Rollup
-from stats.storage import rollups
+from stats.queries import rollups
+from stats.storage.rollups import add as add_figures
 
 pytestmark = pytest.mark.django_db
 days = st.dates(date(2024, 1, 25), date(2024, 4, 5))
@@ -17,7 +18,7 @@ days = st.dates(date(2024, 1, 25), date(2024, 4, 5))
 
 def add(values):
     rows = [("s", day, name, value, 0) for (day, name), value in values.items()]
-    rollups.add(Scope.SITE, pl.DataFrame(rows, schema(Scope.SITE), orient="row"))
+    add_figures(Scope.SITE, pl.DataFrame(rows, schema(Scope.SITE), orient="row"))
 
 
 @settings(max_examples=30)

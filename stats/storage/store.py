@@ -1,0 +1,97 @@
+"""The one interface of all that is kept in step with the daily tables.
+
+Caps, visitor sets and rollups are stores. Counting, Verify, Rebuild, undo and erase call these
+methods on each, and name none of them.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Self
+
+import polars as pl
+
+from stats.additions import Additions
+from stats.declarations import Scope, Statistic
+from stats.figures import Figures, StatisticMonth
+from stats.storage.days import ALL_DAYS, Days
+
+#: To be called in the transaction that saves a batch or a recount.
+Write = Callable[[], None]
+
+
+@dataclass(frozen=True)
+class RecountPlan:
+    """A recount does without the stored state that it makes anew."""
+
+    days: Days = ALL_DAYS
+    verifies: bool = False
+    has_states: bool = False
+
+    @property
+    def renews_all(self) -> bool:
+        return not self.verifies and self.days == ALL_DAYS
+
+
+@dataclass(frozen=True)
+class RecountedMonth:
+    key: StatisticMonth
+    #: The figures that the month should have.
+    right: pl.DataFrame
+    #: The days that are held against the recount.
+    days: Days
+    #: Whether the daily table was found to need a correction.
+    differs: bool
+
+
+@dataclass(frozen=True)
+class Difference:
+    where: str
+    stored: str
+    expected: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: stored {self.stored}, {self.expected}"
+
+
+class Store:
+    """Serves one appender's statistics, for a run of batches or for one recount."""
+
+    def __init__(self, statistics: Sequence[Statistic], recount: RecountPlan | None) -> None:
+        self.statistics, self.recount = statistics, recount
+
+    def prepare(self, added: Additions) -> Additions:
+        """What the additions come to under this store. It may read, and writes nothing."""
+        return added
+
+    def take_changes(self, figures: Figures) -> list[Write]:
+        """What saves the store as it is now. Later batches need not wait for that."""
+        return []
+
+    def take_early_changes(self) -> list[Write]:
+        """Those that change no figure, so that a long recount may save them as it goes."""
+        return []
+
+    def months(self, scope: Scope, name: str) -> set[date]:
+        """Those for which it has something to compare."""
+        return set()
+
+    def as_counted(self, key: StatisticMonth, stored: pl.DataFrame) -> pl.DataFrame:
+        """The month's stored figures, less any edits by SQL that this store can tell."""
+        return stored
+
+    def depends_on_order(self, key: StatisticMonth) -> bool:
+        """Whether the same rows in another order may count under other record types."""
+        return False
+
+    def compare(self, month: RecountedMonth) -> Iterable[Difference]:
+        return ()
+
+    def reset(self) -> None:
+        """Clears what the recount replaces. Its changes are written next."""
+
+    def keep_beyond(self, other: Self) -> None:
+        """Keeps what is stored beyond another recount: rows that have vanished added that."""
+
+    def replace_identities(self, record_type: str, stand_ins: Mapping[str, str]) -> None:
+        """From now on, each stand-in counts as the person that it replaces."""
