@@ -11,7 +11,6 @@ from appenders.monitoring import status
 from dashboard.figures.declared import BadParameter, DeclaredStatistics
 from dashboard.figures.selection import checked_period
 from stats.declarations import Scope
-from stats.increments import UNIQUE_VISITOR
 from stats.queries.periods import Period
 from stats.queries.rankings import Amounts, by_item, by_type
 from stats.queries.reading import ItemKey, Subject, read, scope_of
@@ -29,7 +28,8 @@ def report(
     An end that is left out is the statistic's first or last day.
     """
     declared = DeclaredStatistics()
-    amounts: Amounts = "always" if declared.statistic(name).unit == "money" else "if any"
+    statistic = declared.statistic(name)
+    amounts: Amounts = "always" if statistic.unit == "money" else "if any"
     subject = item or (Scope.ITEM if by == "item" else declared.scopes(name)[0])
     key = scope_of(subject), name
     if key not in declared.owners:
@@ -44,7 +44,7 @@ def report(
         rows = by_type(subject, name, period, amounts)
     has_amounts = "decimal_value" in rows.columns
     if by == "day":
-        apart = has_amounts or name == UNIQUE_VISITOR
+        apart = has_amounts or statistic.counts_visitors
         rows = _by_day(subject, name, period) if apart else _day_totals(subject, name, period)
         rows = rows if covered or (first and last) else rows.clear()
     rows = rows if has_amounts else rows.drop("decimal_value", strict=False)

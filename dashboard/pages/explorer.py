@@ -12,7 +12,6 @@ from dashboard.pages.item import describe
 from dashboard.pages.layout import SHARE, Layout, columns_of, item_ranking, type_ranking
 from dashboard.widgets.page_query import PageQuery
 from stats.declarations import Scope, Statistic
-from stats.increments import UNIQUE_VISITOR
 from stats.queries.rankings import currencies
 from stats.queries.reading import Subject
 from stats.queries.series import Sum
@@ -28,7 +27,7 @@ def explorer(query: PageQuery) -> Layout:
         raise BadParameter(_("The statistic “%(name)s” is not kept per item.") % {"name": name})
     subject = query.item or scopes[0]
     columns = columns_of(statistic)
-    adds_up = statistic.unit != "money" and name != UNIQUE_VISITOR
+    adds_up = statistic.unit != "money" and not statistic.counts_visitors
     types = type_ranking(
         name,
         _("By record type"),
@@ -53,7 +52,7 @@ def explorer(query: PageQuery) -> Layout:
 
 def _cards(statistic: Statistic, subject: Subject, query: PageQuery) -> list[Metric]:
     name, record_type = statistic.name, query.asked["type"]
-    if name == UNIQUE_VISITOR:
+    if statistic.counts_visitors:
         return [metrics.USERS] if record_type == "USER" else [metrics.VISITORS, metrics.USERS]
     if statistic.unit == "money":
         found = currencies(subject, [name], query.selection.periods)

@@ -15,7 +15,6 @@ from dashboard.widgets.page_query import PageQuery
 from dashboard.widgets.tables import Column, Table
 from stats.declarations import Scope
 from stats.figures import MONEY
-from stats.increments import UNIQUE_VISITOR
 from stats.queries.periods import Period
 from stats.queries.rankings import ITEM_KEY, by_currency, by_item, rated_items
 from stats.queries.reading import Subject
@@ -60,11 +59,10 @@ def _funnel(query: PageQuery) -> Table:
     declared = query.declared
     sources = [(Scope.SITE, step) for step in _FUNNEL_STEPS]
     tracked = [step for scope, step in sources if (scope, step) in declared.coverage]
+    visitors = [step for step in tracked if declared.statistic(step).counts_visitors]
     counts = [Metric(step, "", "", Sum(step)) for step in tracked]
     rates = [
-        Metric(
-            step, "", "", Sum(step), Sum(above), factor=100, joins_histories=above == UNIQUE_VISITOR
-        )
+        Metric(step, "", "", Sum(step), Sum(above), factor=100, joins_histories=above in visitors)
         for above, step in pairwise(tracked)
     ]
 

@@ -26,7 +26,7 @@ from dashboard.widgets.notices import notices
 from dashboard.widgets.page_query import PageQuery
 from dashboard.widgets.trend import Trend
 from sources.admin_site import admin_site
-from stats.storage import rollups
+from stats.queries import rollups
 
 
 def admin_urls(site: AdminSite) -> list[URLPattern]:

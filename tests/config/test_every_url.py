@@ -10,7 +10,7 @@ from django.urls import get_resolver
 
 from appenders.admin.buttons import BUTTONS
 from appenders.models import Checkpoint, DeadLetter, Job
-from appenders.operations import control
+from appenders.operations import control, counting
 from appenders.registry import get_appender
 from sources.models import UserAction
 from tests.dashboard.known import PAGES
@@ -47,7 +47,7 @@ def walk(client, django_user_model):
     for pk in (2, 3, 4):
         UserAction.objects.create(pk=pk, action_type="PAGE_VIEW", ip_address=f"203.0.113.{pk // 2}")
     control.start(get_appender("user_action"))
-    control.catch_up(get_appender("user_action"))
+    counting.catch_up(get_appender("user_action"))
     DeadLetter.objects.update(id=1)
 
     def open_paths(groups):
