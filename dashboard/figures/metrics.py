@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from django.utils.translation import gettext_lazy as _
 
@@ -15,8 +15,9 @@ from stats.queries.reading import Subject, scope_of
 from stats.queries.series import Sum
 
 if TYPE_CHECKING:
-    from django.utils.functional import _StrOrPromise as Text
+    from django.utils.functional import _StrOrPromise
 
+Text: TypeAlias = "_StrOrPromise"
 Unit = Literal["count", "ms", "money", "percent", "stars"]
 MONEY_STATISTICS = ("order_sales", "order_revenue")
 
@@ -24,8 +25,8 @@ MONEY_STATISTICS = ("order_sales", "order_revenue")
 @dataclass(frozen=True)
 class Metric:
     key: str
-    label: "Text"
-    formula: "Text"
+    label: Text
+    formula: Text
     top: Sum
     bottom: Sum | None = None
     unit: Unit = "count"

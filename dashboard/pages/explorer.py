@@ -52,24 +52,18 @@ def explorer(query: PageQuery) -> Layout:
 
 def _cards(statistic: Statistic, subject: Subject, query: PageQuery) -> list[Metric]:
     name, record_type = statistic.name, query.asked["type"]
+    formula = _("The sum of %(name)s over the range.") % {"name": f"“{statistic.label}”"}
     if statistic.counts_visitors:
         return [metrics.USERS] if record_type == "USER" else [metrics.VISITORS, metrics.USERS]
     if statistic.unit == "money":
         found = currencies(subject, [name], query.selection.periods)
         if shown := [record_type] if record_type else found[:_CURRENCY_CARDS]:
-            return [_amount(statistic, currency) for currency in shown]
-    formula = _("The sum of %(name)s over the range.") % {"name": f"“{statistic.label}”"}
+            return [_amount(name, formula, currency) for currency in shown]
     label = type_label(name, record_type) if record_type else statistic.label
     unit: metrics.Unit = "ms" if statistic.unit == "ms" else "count"
     return [Metric("total", label, formula, Sum(name, record_type or None), unit=unit)]
 
 
-def _amount(statistic: Statistic, currency: str) -> Metric:
-    return Metric(
-        f"amount:{currency}",
-        type_label(statistic.name, currency),
-        _("The sum of %(name)s over the range.") % {"name": f"“{statistic.label}”"},
-        Sum(statistic.name, currency, of="amount"),
-        unit="money",
-        currency=currency,
-    )
+def _amount(name: str, formula: str, currency: str) -> Metric:
+    label, total = type_label(name, currency), Sum(name, currency, of="amount")
+    return Metric(f"amount:{currency}", label, formula, total, unit="money", currency=currency)

@@ -2,21 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import polars as pl
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.figures.metrics import Metric
+from dashboard.figures.metrics import Metric, Text
 from dashboard.widgets.tables import Column, Table
 from stats.declarations import Scope, Statistic
 from stats.queries.coverage import Key
 from stats.queries.periods import Period
 from stats.queries.rankings import Amounts, by_item, by_type
 from stats.queries.reading import ItemKey, Subject, scope_of
-
-if TYPE_CHECKING:
-    from django.utils.functional import _StrOrPromise as Text
 
 VIEWS = Column("value", _("Views"))
 SHARE = Column("share", _("Share"), "percent")
@@ -27,7 +23,7 @@ class Layout:
     metrics: Sequence[Metric]
     tables: Sequence[Table]
     subject: Subject = Scope.SITE
-    title: "Text" = ""
+    title: Text = ""
     subtitle: str = ""
 
     @property
@@ -38,8 +34,8 @@ class Layout:
 
 def type_ranking(
     statistic: str,
-    title: "Text",
-    heading: "Text",
+    title: Text,
+    heading: Text,
     columns: Sequence[Column] = (VIEWS, SHARE),
     *,
     subject: Subject = Scope.SITE,
@@ -77,7 +73,7 @@ def type_ranking(
 
 
 def item_ranking(
-    statistic: str, title: "Text", heading: "Text", columns: Sequence[Column] = (VIEWS,)
+    statistic: str, title: Text, heading: Text, columns: Sequence[Column] = (VIEWS,)
 ) -> Table:
     return Table(
         f"items:{statistic}",

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 from django.core.paginator import Page, Paginator
 from django.utils.translation import gettext as _
 
 from dashboard.figures.labels import item_type_label, item_type_labels, named, type_label
-from dashboard.figures.metrics import Unit
+from dashboard.figures.metrics import Text, Unit
 from dashboard.widgets import formats
 from dashboard.widgets.exports import heading
 from dashboard.widgets.page_query import PageQuery
@@ -18,9 +18,6 @@ from stats.queries.coverage import Key
 from stats.queries.periods import Period
 from stats.queries.rankings import ITEM_KEY
 
-if TYPE_CHECKING:
-    from django.utils.functional import _StrOrPromise as Text
-
 PREVIEW_ROWS = 8
 PAGE_ROWS = 50
 
@@ -28,9 +25,9 @@ PAGE_ROWS = 50
 @dataclass(frozen=True)
 class Column:
     name: str
-    label: "Text"
+    label: Text
     unit: Unit = "count"
-    missing: "Text" = formats.MISSING
+    missing: Text = formats.MISSING
 
     @property
     def adds_up(self) -> bool:
@@ -48,8 +45,8 @@ class Column:
 @dataclass(frozen=True)
 class Table:
     key: str
-    title: "Text"
-    heading: "Text"
+    title: Text
+    heading: Text
     #: The first one draws the bars, and is the one that is compared.
     columns: Sequence[Column]
     #: The rows in order, with `record_type`, or `item_type` and `item_id`, or all three.
