@@ -40,9 +40,8 @@ class Appender(BaseAppender):
         if not any(map(has, self.time_fields)):
             raise TypeError(f"business_date() needs a record with {' or '.join(self.time_fields)}.")
         clock = self._clock or Clock(Checkpoint(name=self.saved_name))
-        day: date = clock.stamp(self.as_frame(Rows.of([record])), self.time_fields)[
-            "business_date"
-        ][0]
+        dated = clock.stamp(self.as_frame(Rows.of([record])), self.time_fields)
+        day: date = dated["business_date"][0]
         return day
 
     def read(self, queryset: models.QuerySet) -> list[Any]:
@@ -64,17 +63,15 @@ class Appender(BaseAppender):
         values, self._clock = attempt.rows.values, attempt.clock
         days = dated["business_date"].to_list()
         self._days = dict(zip(map(self._times_or_key, values), days, strict=True))
-        records = _for_each(
-            dict(zip(dated["id"].to_list(), values, strict=True)), self.to_data_record
-        )
+        by_key = dict(zip(attempt.rows.keys.to_list(), values, strict=True))
+        records = _for_each(by_key, self.to_data_record)
         try:
             if records:
                 self.add_data_records(list(records.values()), attempt.increments)
         except Reject:
             # Rejections may be many, so one pass over the records beats the engine's halving.
-            _for_each(
-                records, lambda one: self.add_data_records([one], Increments(self.declarations))
-            )
+            unused = Increments(self.declarations)
+            _for_each(records, lambda record: self.add_data_records([record], unused))
             raise
 
     def _times_or_key(self, record: Any) -> tuple[Any, ...]:

@@ -59,12 +59,12 @@ class Tallier:
 
     def tally(self, batch: Batch, rejected: dict[Any, str] | None = None) -> Tally:
         rejected = dict(rejected or {})
-        while isinstance(
-            sums := self._attempt(rows := batch.rows.without(rejected)), BaseException
-        ):
+        rows = batch.rows.without(rejected)
+        while isinstance(sums := self._attempt(rows), BaseException):
             if _is_unforeseen(sums) and self._may_blame_code:
                 self._check_code(rows)
             rejected |= self._culprits(rows, sums)
+            rows = rows.without(rejected)
         rejected |= sums.rejected
         own = Marks(self._paging.ids(batch.rows.keys), dead=self._paging.ids(rejected))
         self._counted |= own.counted

@@ -25,9 +25,8 @@ def repair(replay: Replay, comparisons: list[Comparison], lease: Lease) -> None:
     name = replay.checkpoint.name
     dismissed = {}
     if replay.from_scratch:
-        if not assumptions.is_refilled(
-            replay.appender, lease.checkpoint
-        ):  # else the ids are others'
+        # In a refilled table, the ids are those of other rows.
+        if not assumptions.is_refilled(replay.appender, lease.checkpoint):
             dismissed = dead_letters.dismissals(name)
         _forget_rows(name)
         marks.save(name, replay.marks)
