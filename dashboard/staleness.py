@@ -20,8 +20,8 @@ from sources import conf
 from sources.http import sightings
 from sources.http.proxies import is_trusted
 from sources.models import Sighting, UserAction
-from sources.parsing.hosts import is_own
 from sources.parsing.networks import name_of
+from sources.parsing.own_domains import own_domains
 
 BEHIND_AFTER = timedelta(minutes=1)
 MOST_DEAD_LETTERS = 1_000
@@ -96,7 +96,7 @@ def _about_dead_letters(feeding: list[BaseAppender]) -> Iterator[Notice]:
 
 def _about_live_traffic() -> Iterator[Notice]:
     seen, kinds = sightings.recent(), Sighting.Kind
-    if domains := [host for host in seen[kinds.REFUSED_DOMAIN] if not is_own(host)]:
+    if domains := [host for host in seen[kinds.REFUSED_DOMAIN] if not own_domains().covers(host)]:
         text = _(
             "/collect keeps refusing the tracker on %(domains)s, so those views are not counted. "
             "If a domain is yours, add it to DAYTALLY_DOMAINS."

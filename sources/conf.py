@@ -7,8 +7,6 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
-from sources.parsing import networks
-
 EXCLUDE_PATHS = (
     "/admin/",
     "/api/",
@@ -20,13 +18,13 @@ EXCLUDE_PATHS = (
 )
 
 
-def _list(name: str, default: Iterable[str] = ()) -> tuple[str, ...]:
-    entries = getattr(settings, name, None)
-    if entries is None:
+def entries(name: str, default: Iterable[str] = ()) -> tuple[str, ...]:
+    given = getattr(settings, name, None)
+    if given is None:
         return tuple(default)
-    if isinstance(entries, str):
-        entries = entries.split(",")
-    return tuple(filter(None, (str(each).strip() for each in entries)))
+    if isinstance(given, str):
+        given = given.split(",")
+    return tuple(filter(None, (str(each).strip() for each in given)))
 
 
 def whole_number(name: str) -> int | None:
@@ -41,41 +39,29 @@ def wrong(name: str, value: object, expected: str) -> ImproperlyConfigured:
     return ImproperlyConfigured(f"{name} has {value!r}. It takes {expected}.")
 
 
-def domains() -> tuple[str, ...]:
-    return _list("DAYTALLY_DOMAINS")
-
-
 def trusted_proxies() -> tuple[str, ...]:
-    return _list("DAYTALLY_TRUSTED_PROXIES", ["private"])
-
-
-def trusted_networks() -> networks.Ranges:
-    entries = trusted_proxies()
-    try:
-        return networks.ranges("loopback", *entries)
-    except ValueError:
-        raise wrong("DAYTALLY_TRUSTED_PROXIES", ",".join(entries), networks.EXPECTED) from None
+    return entries("DAYTALLY_TRUSTED_PROXIES", ["private"])
 
 
 def excluded_paths() -> tuple[str, ...]:
-    return _list("DAYTALLY_EXCLUDE_PATHS", EXCLUDE_PATHS)
+    return entries("DAYTALLY_EXCLUDE_PATHS", EXCLUDE_PATHS)
 
 
 def page_parameters() -> tuple[str, ...]:
     """The query parameters that name a page, and so are part of its `page_path`."""
-    return tuple(map(str.lower, _list("DAYTALLY_PAGE_PARAMETERS")))
+    return tuple(map(str.lower, entries("DAYTALLY_PAGE_PARAMETERS")))
 
 
 def kept_parameters() -> frozenset[str]:
     """The query parameters that a stored URL keeps besides its tags."""
-    return frozenset([*map(str.lower, _list("DAYTALLY_KEEP_PARAMETERS")), *page_parameters()])
+    return frozenset([*map(str.lower, entries("DAYTALLY_KEEP_PARAMETERS")), *page_parameters()])
 
 
 def currency_names() -> dict[str, str]:
     """Currency codes by the ids that history uses for them."""
     name = "DAYTALLY_CURRENCIES"
     given = getattr(settings, name, None)
-    pairs = given.items() if isinstance(given, Mapping) else (p.split(":") for p in _list(name))
+    pairs = given.items() if isinstance(given, Mapping) else (p.split(":") for p in entries(name))
     try:
         return {str(number).strip(): code.strip().upper() for number, code in pairs}
     except ValueError:

@@ -10,7 +10,8 @@ from appenders.normalize.bots import is_bot
 from appenders.normalize.codes import code
 from appenders.normalize.known_sources import known_sources
 from appenders.normalize.traffic import TrafficRules
-from sources.conf import domains, page_parameters
+from sources.conf import page_parameters
+from sources.parsing.own_domains import own_domains
 from sources.parsing.pages import parse_page, referrer_host
 
 PAYMENT_STATUSES = ["UNPAID", "PAID", "REFUNDED", "CANCELLED"]
@@ -43,11 +44,11 @@ def with_referring_host(actions: pl.DataFrame) -> pl.DataFrame:
     is_spammer = known_sources(conf.sources_file()).is_spammer
     if not (listed := list(filter(is_spammer, actions["referring_host"].drop_nulls().unique()))):
         return actions
-    rules = _traffic_rules()
+    own = own_domains()
     suspects = map_distinct(
         actions.filter(pl.col("referring_host").is_in(listed)),
         ["url", "referring_host"],
-        lambda url, referrer: rules.is_own(parse_page(url).host, referrer),
+        lambda url, referrer: own.is_own_referrer(parse_page(url).host, referrer),
         is_own=pl.Boolean,
     )
     spam = suspects.filter(~pl.col("is_own"))["id"].implode()
@@ -73,12 +74,8 @@ def with_page_and_traffic(views: pl.DataFrame) -> pl.DataFrame:
     return map_distinct(
         views,
         ["domain_name", "referring_host", *tags, "in_app_browser"],
-        _traffic_rules().classify,
+        TrafficRules(own_domains(), known_sources(conf.sources_file())).classify,
         traffic_channel=pl.String,
         traffic_source=pl.String,
         referrer_host=pl.String,
     )
-
-
-def _traffic_rules() -> TrafficRules:
-    return TrafficRules(domains(), known_sources(conf.sources_file()))

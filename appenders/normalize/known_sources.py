@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from appenders.errors import Refusal
-from sources.parsing.pages import host_in
+from sources.parsing.hosts import canonical_host
 
 #: A person whom one of these sends back is still on the site's own journey.
 _SENDING_BACK = ("GATEWAY", "SIGN_IN")
@@ -33,7 +33,7 @@ class KnownSources:
         self._by_name: dict[str, KnownSource] = {}
         self._by_host: dict[str, KnownSource] = {}
         self._short_names: dict[str, str] = {}
-        self._spammers = set(map(host_in, spammers))
+        self._spammers = set(map(canonical_host, spammers))
         for document in documents:
             for table, entries in tomllib.loads(document).items():
                 if table.upper() not in (*_KINDS, _SHORT_NAMES) or not isinstance(entries, dict):
@@ -55,7 +55,7 @@ class KnownSources:
         return self._by_name.get(name) or self._by_name.get(self._short_names.get(name, ""))
 
     def of_tag(self, utm_source: str) -> KnownSource | None:
-        found = self.named(utm_source) or self.of_host(host_in(utm_source) or "")
+        found = self.named(utm_source) or self.of_host(canonical_host(utm_source) or "")
         return None if found and found.sends_back else found
 
     def _of_host(self, host: str) -> KnownSource | None:
@@ -82,7 +82,7 @@ class KnownSources:
         source = KnownSource(name, table)
         if not source.sends_back:
             self._by_name[name.lower()] = source
-        self._by_host |= {host_in(host) or host: source for host in words}
+        self._by_host |= {canonical_host(host) or host: source for host in words}
 
 
 @cache

@@ -1,11 +1,10 @@
 """Where a page view came from."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from appenders.normalize.known_sources import KnownSource, KnownSources
-from sources.parsing.pages import referrer_host, site_of
-from sources.parsing.stored_urls import AD_CLICK_IDS, FACEBOOK_CLICK_ID
+from sources.parsing.own_domains import OwnDomains
+from sources.parsing.tags import AD_CLICK_IDS, FACEBOOK_CLICK_ID
 
 DIRECT = "DIRECT"
 REFERRAL = "REFERRAL"
@@ -23,10 +22,8 @@ class Traffic(NamedTuple):
 class TrafficRules:
     """`host` and `referrer` are the hosts of a page and of its referrer."""
 
-    def __init__(self, own_domains: Iterable[str], known: KnownSources) -> None:
-        hosts = (referrer_host(d if "://" in d else f"https://{d.strip()}") for d in own_domains)
-        self._own_sites = {site_of(host.lstrip("*.")) for host in hosts if host}
-        self._known = known
+    def __init__(self, own: OwnDomains, known: KnownSources) -> None:
+        self._is_own, self._known = own.is_own_referrer, known
 
     def classify(
         self,
@@ -39,7 +36,7 @@ class TrafficRules:
         app: str | None = None,
     ) -> Traffic:
         referring = self._known.of_host(referrer) if referrer else None
-        if referrer and (self.is_own(host, referrer) or (referring and referring.sends_back)):
+        if referrer and (self._is_own(host, referrer) or (referring and referring.sends_back)):
             return Traffic("INTERNAL", None, None)
         origin, known = self._origin(referrer, referring, click_id, utm_source, app)
         medium = utm_medium or ""
@@ -52,10 +49,6 @@ class TrafficRules:
         else:
             channel = _MEDIUM_CHANNELS.get(medium) or (REFERRAL if origin or is_tagged else DIRECT)
         return Traffic(channel, known.name if known else origin or DIRECT, referrer)
-
-    def is_own(self, host: str | None, referrer: str) -> bool:
-        site = site_of(referrer)
-        return site in self._own_sites or (host is not None and site == site_of(host))
 
     def _origin(
         self,

@@ -18,7 +18,7 @@ from appenders.registry import readers_of
 from sources.importing.raw_input import delete_all_rejected_lines
 from sources.models import UserAction
 from sources.parsing.ip import canonical_ip
-from sources.parsing.pages import counted_part_of_referrer, counted_part_of_url
+from sources.parsing.stored_urls import counted_part_of_referrer, counted_part_of_url
 from stats import sql
 from stats.sql.frames import read_frame
 from stats.storage.visitors import Visitors

@@ -9,15 +9,17 @@ from appenders.normalize.bots import is_bot
 from appenders.normalize.codes import code, valid_ids
 from appenders.normalize.known_sources import known_sources
 from appenders.normalize.traffic import Traffic, TrafficRules
+from sources.parsing.own_domains import OwnDomains
 from sources.parsing.pages import Page, parse_page, referrer_host
 
 # An item or None, a statistic, a record type, a value and an amount.
 Addition = tuple[tuple[str, int] | None, str, Any, int, Any]
+_OWN = OwnDomains()
 
 
 @cache
 def _rules() -> TrafficRules:
-    return TrafficRules([], known_sources(None))
+    return TrafficRules(_OWN, known_sources(None))
 
 
 def _traffic(page: Page, referrer: str | None, app: str | None) -> Traffic:
@@ -28,7 +30,7 @@ def _traffic(page: Page, referrer: str | None, app: str | None) -> Traffic:
 def _is_spam(row: Any, kind: str | None) -> bool:
     host = referrer_host(row.referrer) if kind == "PAGE_VIEW" else None
     is_listed = host is not None and known_sources(None).is_spammer(host)
-    return is_listed and not _rules().is_own(parse_page(row.url).host, host)
+    return is_listed and not _OWN.is_own_referrer(parse_page(row.url).host, host)
 
 
 def _action(row: Any, kind: str | None, item: tuple[str, int] | None) -> Iterator[Addition]:

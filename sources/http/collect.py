@@ -5,7 +5,6 @@ import logging
 import re
 from functools import cache
 from importlib.resources import files
-from ipaddress import IPv6Network
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
@@ -21,7 +20,9 @@ from sources import conf, visits
 from sources.http import crowds, rates, requests, sightings, stamps
 from sources.http.proxies import route_of
 from sources.models import Sighting, UserAction
-from sources.parsing.hosts import bare_host, is_own
+from sources.parsing.hosts import named_host
+from sources.parsing.ip import subscriber_of
+from sources.parsing.own_domains import own_domains
 from sources.parsing.stored_urls import page_url, referrer_url
 from sources.rows import storable, store
 
@@ -110,18 +111,18 @@ def _collect(request: HttpRequest) -> None:
 
 
 def _require_own(url: str) -> None:
-    if is_own(host := bare_host(url)):
+    own, host = own_domains(), named_host(url)
+    if own.covers(host):
         return
     if host and host.isprintable():
         sightings.note(Sighting.Kind.REFUSED_DOMAIN, host)
-    if not conf.domains():
+    if not own.names:
         raise Refused(403, "Set DAYTALLY_DOMAINS to the site's own domains, as in example.com.")
     raise Refused(403, f"{host[:100]!r} is not one of DAYTALLY_DOMAINS.")
 
 
 def _limit_rate(address: str, actions: int) -> None:
-    # One IPv6 subscriber has a whole /64.
-    sender = IPv6Network((address, 64), strict=False) if ":" in address else address
+    sender = subscriber_of(address)
     if (limit := conf.collect_rate()) and rates.count(f"collect:{sender}", 60, actions) > limit:
         raise Refused(429, f"Over {limit:,} actions a minute.", **{"Retry-After": "60"})
 

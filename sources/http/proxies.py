@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from django.http import HttpRequest
 
-from sources import conf
 from sources.http import sightings
 from sources.models import Sighting
-from sources.parsing.networks import LOCAL, Address, parse_address, ranges
+from sources.parsing.ip import Address, parse_address
+from sources.parsing.networks import LOCAL, ranges, trusted_networks
 
 MAX_HOPS = 20
 
@@ -26,7 +26,7 @@ def route_of(request: HttpRequest) -> Route:
     client = parse_address(request.META.get("REMOTE_ADDR") or "")
     if not (forwarded := request.META.get("HTTP_X_FORWARDED_FOR")):
         return Route(client)
-    trusted, hops = conf.trusted_networks(), forwarded.split(",")[-MAX_HOPS:]
+    trusted, hops = trusted_networks(), forwarded.split(",")[-MAX_HOPS:]
     if client and client not in trusted:
         return Route(client, False, _claimed(hops, client))
     while hops:
@@ -43,7 +43,7 @@ def client_ip(request: HttpRequest) -> str | None:
 
 def is_trusted(address: str) -> bool:
     parsed = parse_address(address)
-    return parsed is not None and parsed in conf.trusted_networks()
+    return parsed is not None and parsed in trusted_networks()
 
 
 def untrusted_forwarder() -> str | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.core.cache import cache
 from django.http import HttpRequest
@@ -11,8 +10,9 @@ from django.utils import timezone
 from sources.catalog import clean_type, generated_id
 from sources.http.proxies import Route
 from sources.models import TrackedDay
-from sources.parsing.hosts import bare_host
+from sources.parsing.hosts import named_host
 from sources.parsing.stored_urls import page_url, referrer_url
+from sources.parsing.urls import as_browsers_read
 
 MAX_AGENT = 1024
 MAX_URL = 4096
@@ -67,18 +67,13 @@ def sent_integer(value: object) -> int | None:
 
 def sent_url(url: object, trim: Callable[[str], str | None]) -> str | None:
     """A full URL that a visitor sent, read as browsers read it, trimmed and bounded."""
-    if not isinstance(url, str):
-        return None
-    try:
-        parts = urlsplit(url.strip().replace("\\", "/"))
-    except ValueError:
-        return None
-    trimmed = trim(parts.geturl()) if parts.scheme and parts.hostname else None
+    full = as_browsers_read(url) if isinstance(url, str) else None
+    trimmed = full and trim(full)
     return trimmed and trimmed[:MAX_URL]
 
 
 def note_tracked(url: str) -> None:
-    host = bare_host(url)
+    host = named_host(url)
     day = timezone.localdate(timezone=timezone.get_default_timezone())
     if host and cache.add(f"daytally:tracked:{day}:{generated_id(host)}", True, 60):
         TrackedDay.objects.bulk_create([TrackedDay(host=host, day=day)], ignore_conflicts=True)

@@ -7,7 +7,8 @@ import polars as pl
 from sources import catalog
 from sources.models import History
 from sources.models.catalog import MAX_ITEM_TYPE
-from sources.parsing.stored_urls import LONGEST_AUTHORITY, TRIMS
+from sources.parsing.stored_urls import TRIMS
+from sources.parsing.urls import LONGEST_AUTHORITY
 
 Resolver = Callable[[Collection[catalog.Code]], dict[catalog.Code, int]]
 

@@ -1,7 +1,11 @@
 """One spelling for each IP address."""
 
 import re
+from functools import lru_cache
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from socket import AF_INET, AF_INET6, inet_ntop, inet_pton
+
+Address = IPv4Address | IPv6Address
 
 _IPV4_MAPPED = bytes(10) + b"\xff\xff"
 _WRAPPED = re.compile(r"\[([^\]]*)\](?::\d+)?|([^:]*):\d+")
@@ -23,3 +27,16 @@ def canonical_ip(text: str | None) -> str | None:
     if packed.startswith(_IPV4_MAPPED):
         return inet_ntop(AF_INET, packed[12:])
     return inet_ntop(AF_INET6, packed)
+
+
+@lru_cache(maxsize=1024)
+def parse_address(text: str) -> Address | None:
+    """The address that the text counts as, in a form that ranges can be asked for."""
+    if not (address := canonical_ip(text)):
+        return None
+    return ip_address(inet_pton(AF_INET6 if ":" in address else AF_INET, address))
+
+
+def subscriber_of(address: str) -> str:
+    """One IPv6 subscriber has a whole /64."""
+    return str(IPv6Network((address, 64), strict=False)) if ":" in address else address

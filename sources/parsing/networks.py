@@ -1,19 +1,13 @@
-"""Addresses, and the ranges that proxies are in. The standalone settings import this too."""
+"""The ranges of addresses that proxies are in. The standalone settings import this too."""
 
 from bisect import bisect_right
 from functools import lru_cache
-from ipaddress import (
-    IPv4Address,
-    IPv4Network,
-    IPv6Address,
-    IPv6Network,
-    collapse_addresses,
-    ip_address,
-    ip_network,
-)
+from ipaddress import IPv4Network, IPv6Network, collapse_addresses, ip_network
 from typing import Any
 
-Address = IPv4Address | IPv6Address
+from sources import conf
+from sources.parsing.ip import Address, parse_address
+
 Network = IPv4Network | IPv6Network
 
 #: What each name in DAYTALLY_TRUSTED_PROXIES stands for.
@@ -37,20 +31,6 @@ LOCAL = ("loopback", "private")
 EXPECTED = "private, cloudflare, and addresses such as 203.0.113.0/24"
 
 
-@lru_cache(maxsize=1024)
-def parse_address(text: str) -> Address | None:
-    text = text.strip()
-    if text.startswith("["):
-        text = text[1:].partition("]")[0]
-    elif text.count(":") == 1:
-        text = text.partition(":")[0]
-    try:
-        address = ip_address(text.partition("%")[0])
-    except ValueError:
-        return None
-    return getattr(address, "ipv4_mapped", None) or address
-
-
 class Ranges:
     """Each entry is a name, an address or a range. Any other raises ValueError."""
 
@@ -69,6 +49,14 @@ class Ranges:
 
 
 ranges = lru_cache(maxsize=64)(Ranges)
+
+
+def trusted_networks() -> Ranges:
+    entries = conf.trusted_proxies()
+    try:
+        return ranges("loopback", *entries)
+    except ValueError:
+        raise conf.wrong("DAYTALLY_TRUSTED_PROXIES", ",".join(entries), EXPECTED) from None
 
 
 @lru_cache(maxsize=1024)

@@ -6,25 +6,12 @@ all that is kept stays as it was spelled.
 
 import re
 from functools import lru_cache
-from urllib.parse import unquote_plus
+from urllib.parse import urlencode
 
 from sources import conf
-
-#: The authority (none for a bare path), the path and the query.
-#: `urlsplit` is not used: it raises on URLs that still count, and respells others.
-URL = re.compile(r"\s*(?:[A-Za-z][A-Za-z0-9+.-]*://([^/?#]*)|(?=/))([^?#]*)(?:\?([^#]*))?")
-LONGEST_AUTHORITY = 1_000
-TAG_PREFIXES = ("utm_", "mtm_", "pk_")
-#: Each ad click id, and its network.
-AD_CLICK_IDS = {
-    **dict.fromkeys(["gclid", "gbraid", "wbraid", "dclid"], "Google"),
-    "msclkid": "Bing",
-    "ttclid": "TikTok",
-    "twclid": "X",
-    "yclid": "Yandex",
-}
-FACEBOOK_CLICK_ID = "fbclid"
-CLICK_IDS = frozenset([*AD_CLICK_IDS, FACEBOOK_CLICK_ID])
+from sources.parsing.pages import naming_values, parse_page, referrer_host
+from sources.parsing.tags import CLICK_IDS, TAG_PREFIXES, anonymous_query, parse_tags
+from sources.parsing.urls import LONGEST_AUTHORITY, URL, parameter_name, without_login
 
 
 def page_url(url: object) -> str | None:
@@ -47,14 +34,23 @@ def referrer_url(url: object) -> str | None:
 TRIMS = {"url": page_url, "referrer": referrer_url}
 
 
-@lru_cache(4096)
-def parameter_name(spelled: str) -> str:
-    return unquote_plus(spelled).strip().lower()
+def counted_part_of_url(url: str | None) -> str | None:
+    """A URL that counts the same, with no login, click id, fragment or other parameter."""
+    if parse_page(url).path is None or not (found := URL.match((url or "").rstrip())):
+        return None
+    named = urlencode(naming_values(found[3] or "", conf.page_parameters()))
+    query = "&".join(filter(None, [named, anonymous_query(parse_tags(found[3] or ""))]))
+    address = _site_part(found) + found[2]
+    return f"{address}?{query}" if query or address != address.rstrip() else address
 
 
-def without_login(authority: str) -> str:
-    host = authority.rpartition("@")[2]
-    return f"@{host}" if host[:1].isspace() and "@" in authority else host
+def counted_part_of_referrer(url: str | None) -> str | None:
+    found = URL.match(url or "")
+    return f"{_site_part(found)}/" if found and referrer_host(url) else None
+
+
+def _site_part(url: re.Match[str]) -> str:
+    return "" if url[1] is None else url.string[: url.start(1)] + without_login(url[1])
 
 
 @lru_cache(4096)

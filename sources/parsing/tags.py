@@ -4,8 +4,19 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_plus, urlencode
 
-from sources.parsing.stored_urls import AD_CLICK_IDS, CLICK_IDS, parameter_name
+from sources.parsing.urls import parameter_name
 
+TAG_PREFIXES = ("utm_", "mtm_", "pk_")
+#: Each ad click id, and its network.
+AD_CLICK_IDS = {
+    **dict.fromkeys(["gclid", "gbraid", "wbraid", "dclid"], "Google"),
+    "msclkid": "Bing",
+    "ttclid": "TikTok",
+    "twclid": "X",
+    "yclid": "Yandex",
+}
+FACEBOOK_CLICK_ID = "fbclid"
+CLICK_IDS = frozenset([*AD_CLICK_IDS, FACEBOOK_CLICK_ID])
 #: Each tag's spellings. The first that a query has wins.
 _SPELLINGS = {
     "utm_source": ("utm_source", "mtm_source", "pk_source"),

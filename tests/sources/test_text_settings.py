@@ -5,6 +5,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from appenders import conf as counting
 from sources import conf
+from sources.parsing.networks import trusted_networks
 from tests.counting import assert_figures, count_all, insert
 
 
@@ -26,7 +27,7 @@ def test_domains_given_as_text_are_no_referrers(db, settings):
         ("DAYTALLY_CURRENCIES", conf.currency_names, "1:vnd, 2:USD", {"1": "VND", "2": "USD"}),
         (
             "DAYTALLY_TRUSTED_PROXIES",
-            lambda: str(conf.trusted_networks().networks[-1]),
+            lambda: str(trusted_networks().networks[-1]),
             "::2",
             "::2/128",
         ),

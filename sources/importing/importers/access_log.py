@@ -7,7 +7,6 @@ from itertools import islice
 
 import polars as pl
 
-from sources import conf
 from sources.importing.fingerprints import KnownRows
 from sources.importing.formats.logs.fields import unescaped
 from sources.importing.formats.logs.layouts import LogLayout
@@ -18,7 +17,9 @@ from sources.importing.importers.base import CheckedRows, business_day
 from sources.importing.importers.history import RowImporter
 from sources.importing.problems import CannotImport
 from sources.models import TrackedDay
-from sources.parsing.hosts import bare_host
+from sources.parsing.hosts import named_host
+from sources.parsing.own_domains import own_domains
+from sources.parsing.urls import authority_of
 
 BLOCKS_IN_A_BATCH = 3  # most lines are no views, and each batch has a fixed cost
 SAMPLE = 5_000  # page views of each layout
@@ -52,19 +53,19 @@ class AccessLogImporter(RowImporter):
 
     def prepare(self) -> None:
         self.store_in("actions")
-        own = conf.domains()
-        site = self.options.site or (own[0] if len(own) == 1 else "")
-        self._site = site.split("//")[-1].partition("/")[0].lower()
-        self._only_host = bare_host(self.options.only_host)
+        own = own_domains()
+        site = self.options.site or (own.names[0] if len(own.names) == 1 else "")
+        self._site = authority_of(site).lower()
+        self._only_host = named_host(self.options.only_host)
         for option, host in {"site": site, "only_host": self.options.only_host}.items():
-            if host and not bare_host(host):
+            if host and not named_host(host):
                 cure = f"Give --{option.replace('_', '-')} a name like example.com."
                 raise CannotImport(f"{host!r} is no host.", option, cure)
-        self.reading["site"] = bare_host(site)
+        self.reading["site"] = named_host(site)
         self._spool = self.new_spool()
         self._passed_over = 0
         self._layouts: dict[str, LogLayout] = {}
-        self._decide(*self._read(), sites={*map(bare_host, [site, *own]), self._only_host} - {""})
+        self._decide(*self._read(), sites={named_host(site), self._only_host, *own.hosts} - {""})
         self._check_hosts()
         self._refuse_tracked_days()
 
@@ -140,7 +141,7 @@ class AccessLogImporter(RowImporter):
             rows = views
             if self._only_host:
                 hosts = views["host"].drop_nulls().unique()
-                wanted = [host for host in hosts if bare_host(host) == self._only_host]
+                wanted = [host for host in hosts if named_host(host) == self._only_host]
                 rows = views.filter(pl.col("host").is_in(wanted))
             batch = self.in_period(CheckedRows(rows, passed_over=views.height - rows.height))
             texts = (unescaped(batch.rows[name]) for name in ("target", "referrer", "user_agent"))
@@ -168,7 +169,7 @@ class AccessLogImporter(RowImporter):
             self.reading["site"] = ""  # it means nothing here, and may differ for the next host
         seen: set[str] = set()
         for views in self._views("Checking"):
-            hosts = set(map(bare_host, views["host"].drop_nulls().unique()))
+            hosts = set(map(named_host, views["host"].drop_nulls().unique()))
             if self._only_host in hosts:
                 self.notes.append(f"Hosts other than {self._only_host} are passed over.")
                 return
@@ -187,7 +188,7 @@ class AccessLogImporter(RowImporter):
         known, doubled = KnownRows("actions"), set()
         for batch in self._actions("Checking"):
             covered = known.new_among(batch.rows).select("host", business_day()).unique()
-            doubled |= {day for host, day in covered.rows() if (bare_host(host), day) in tracked}
+            doubled |= {day for host, day in covered.rows() if (named_host(host), day) in tracked}
         if doubled:
             first, last = min(doubled), max(doubled)
             raise CannotImport(

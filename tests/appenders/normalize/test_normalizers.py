@@ -15,6 +15,7 @@ from appenders.normalize.codes import code, valid_ids
 from appenders.normalize.known_sources import known_sources
 from appenders.normalize.traffic import TrafficRules
 from sources.parsing.ip import canonical_ip
+from sources.parsing.own_domains import OwnDomains
 from sources.parsing.pages import parse_page, referrer_host
 
 BLINK = "AppleWebKit/537.36 (KHTML, like Gecko)"
@@ -119,7 +120,7 @@ def test_the_first_parameter_that_is_not_empty_wins():
 
 
 def classify(host, referrer, utm_source=None, users_file=None):
-    rules = TrafficRules(["https://www.Own.example:8000/"], known_sources(users_file))
+    rules = TrafficRules(OwnDomains("https://www.Own.example:8000/"), known_sources(users_file))
     return rules.classify(host, referrer, utm_source=utm_source)
 
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sources.models import UserAction
-from sources.parsing import pages
+from sources.parsing import pages, stored_urls
 from stats.storage.visitors import daily_sets
 from tests.appenders.histories import view
 from tests.counting import command, count_all, figures
@@ -67,8 +67,10 @@ _PIECES += ["?ttclid=a", "&fbclid=a", "&utm_term=a", "?pk_campaign=a", "&mtm_sou
 @given(st.sampled_from(["", "/", "https://"]), st.lists(st.sampled_from(_PIECES), max_size=12))
 def test_a_shortened_link_counts_as_it_did(start, pieces):
     link = start + "".join(pieces)
-    assert pages.parse_page(pages.counted_part_of_url(link)) == pages.parse_page(link)
-    assert pages.referrer_host(pages.counted_part_of_referrer(link)) == pages.referrer_host(link)
+    assert pages.parse_page(stored_urls.counted_part_of_url(link)) == pages.parse_page(link)
+    assert pages.referrer_host(stored_urls.counted_part_of_referrer(link)) == pages.referrer_host(
+        link
+    )
 
 
 def test_what_is_no_address_is_refused():

@@ -1,6 +1,3 @@
-from ipaddress import ip_address
-
-import polars as pl
 import pytest
 from django.http import HttpResponse
 from django.test import override_settings
@@ -8,12 +5,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sources import recorders
-from sources.importing.formats.logs.addresses import is_private
 from sources.middleware import PageViewMiddleware
 from sources.models import UserAction
-from sources.parsing.networks import LOCAL, name_of, ranges
-from sources.parsing.pages import counted_part_of_url, parse_page, referrer_host
-from sources.parsing.stored_urls import page_url, referrer_url
+from sources.parsing.pages import parse_page, referrer_host
+from sources.parsing.stored_urls import counted_part_of_url, page_url, referrer_url
 from tests.counting import assert_figures, command, count_all, insert
 from tests.sources.stored import BROWSER, stored
 
@@ -97,13 +92,3 @@ def test_every_way_in_counts_a_page_by_the_parameters_that_name_it(
     command("trim_urls")
     count_all()
     assert_figures(f"* / page_path / {path} = 4")
-
-
-ENDS = st.sampled_from([network[end] for network in ranges(*LOCAL).networks for end in (0, -1)])
-STEPS = st.integers(-2, 2) | st.integers(-(2**24), 2**24)
-
-
-@given(st.builds(lambda end, step: type(end)(abs(int(end) + step)), ENDS, STEPS))
-@example(ip_address("::1"))
-def test_a_log_and_a_request_agree_on_what_is_local(address):
-    assert is_private(pl.Series([str(address)]))[0] == (name_of(str(address)) in LOCAL)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
+from sources.parsing.log_fields import ORIGIN
+
 NAMES: dict[str, list[str]] = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 FIELD_OF = {name: field for field, names in NAMES.items() for name in names}
 # A request needs one field of each.
@@ -17,7 +19,6 @@ NEEDED = {
     "status": {"status"},
 }
 ESCAPE = re.compile(rb"\\x([0-9a-fA-F]{2})")
-ORIGIN = r"^(?i:https?)://([^/?]*)/?"
 
 
 @lru_cache(maxsize=4096)

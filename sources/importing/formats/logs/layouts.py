@@ -10,16 +10,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sources.importing.formats.logs.addresses import (
-    HOST_NAME,
-    SERVER_PORT,
-    SPELLED_ADDRESS,
-    address_in,
-    is_private,
-    is_proxy,
-)
 from sources.importing.formats.logs.fields import filled
 from sources.importing.formats.logs.formats import Format
+from sources.parsing.log_fields import address_in, host_in, is_private, is_proxy
 
 WORD = r'[^\s",]+(?:, ?[^\s",]+)*'
 MAX_FIELDS = 60
@@ -125,14 +118,10 @@ class LogLayout:
         else:
             agents = fields.text(self.agent).replace("", "-")
         is_recorded = views["line"].is_between(*self.agent_lines) | (agents != "-")
-        host = pl.lit(fields.value(self.host))
-        is_name = host.str.contains(f"{HOST_NAME}|^localhost(?::[0-9]+)?$")
         return views.select(
             *("line", "hash", "time", "target"),
             ip_address=self._clients(fields),
-            host=pl.when(is_name, ~host.str.contains(SPELLED_ADDRESS)).then(
-                host.str.replace(SERVER_PORT, "").str.strip_prefix("*.")
-            ),
+            host=host_in(fields.value(self.host)),
             has_host_field=pl.lit(self.host is not None),
             user_agent=pl.when(is_recorded).then(agents),
             referrer=filled(pl.lit(fields.text(self.referrer))),

@@ -4,17 +4,17 @@ from math import inf
 
 import polars as pl
 
-from sources.importing.formats.logs.addresses import (
+from sources.importing.formats.logs.layouts import Fields, LogLayout, Place, is_known_proxy
+from sources.importing.formats.logs.unnamed import SEVERAL, UnnamedFields
+from sources.importing.formats.logs.warnings import commonest, warnings_about
+from sources.importing.problems import CannotImport
+from sources.parsing.hosts import named_host
+from sources.parsing.log_fields import (
     address_in,
     are_visitors_names,
     distinct,
     is_proxy,
 )
-from sources.importing.formats.logs.layouts import Fields, LogLayout, Place, is_known_proxy
-from sources.importing.formats.logs.unnamed import SEVERAL, UnnamedFields
-from sources.importing.formats.logs.warnings import commonest, warnings_about
-from sources.importing.problems import CannotImport
-from sources.parsing.hosts import bare_host
 
 FORMAT_CURE = "Give the server's log_format or LogFormat line with --log-format"
 GLANCE = 1000  # views that are enough for a warning
@@ -44,7 +44,7 @@ class Survey:
         self._find_agent_lines()
         glance = sample.head(GLANCE)
         views = self.layout.read(glance)
-        self.hosts = set(map(bare_host, views["host"].drop_nulls().unique()))
+        self.hosts = set(map(named_host, views["host"].drop_nulls().unique()))
         self.warnings += warnings_about(views.hstack(glance[["has_method"]]), self.layout)
         if self.layout.agent is None and 2 * glance["shows_browser"].sum() > glance.height:
             cause = "The lines hold agents, in a field that is not known."

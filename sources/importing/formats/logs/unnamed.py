@@ -2,16 +2,18 @@
 
 import polars as pl
 
-from sources.importing.formats.logs.addresses import (
+from sources.importing.formats.logs.layouts import Fields, LogLayout, is_known_proxy
+from sources.parsing.hosts import is_under, named_host
+from sources.parsing.log_fields import (
     HOST_NAME,
     SERVER_PORT,
     address_in,
     are_visitors_names,
+    authority_in,
     distinct,
     is_private,
+    without_port_and_www,
 )
-from sources.importing.formats.logs.layouts import Fields, LogLayout, is_known_proxy
-from sources.parsing.hosts import bare_host
 
 AGENT = r"(?i)^(?:mozilla/|[a-z][a-z0-9 ._-]*/v?[0-9]|[a-z ._-]*(?:bot|spider|crawler)\b)"
 BROWSER = "^Mozilla/"
@@ -105,16 +107,15 @@ class UnnamedFields:
         return max((place for place in head[:-2] if self._free[place].count()), default=0)
 
     def _doubt_peer(self) -> None:
-        names = self._peers.str.replace(r":[0-9]+$", "").str.strip_prefix("www.")
-        if 10 * names.is_in(list(self._sites)).sum() > self._size:
+        if 10 * without_port_and_www(self._peers).is_in(list(self._sites)).sum() > self._size:
             self.doubts.append("The site's own name stands where the client should.")
 
     def _host(self, peer: int | None, referrers: pl.Series) -> int | None:
         """First in the line, or in place of the identity. Any other field has to prove itself."""
         usual = 0 if peer != 0 else 1 if self._head == 3 else None
-        referring = referrers.str.extract("://([^/?]+)").drop_nulls().unique()
+        referring = authority_in(referrers).drop_nulls().unique()
         has_own_referrers = _count_under(referring, self._sites)
-        known = {*map(bare_host, referring), *self._sites}
+        known = {*map(named_host, referring), *self._sites}
         proofs = {}
         for place, values in self._free.items():
             # Where referrers show the site's hosts, one more name below it is some machine's.
@@ -176,10 +177,9 @@ class UnnamedFields:
 def _count_under(values: pl.Series, sites: set[str], also: set[str] | None = None) -> int:
     """How many values are one of the sites or below one, or are in `also`."""
     names = values.filter(values.str.contains(HOST_NAME))
-    below = tuple(f".{site}" for site in sites)
     own = [
         name
         for name in names.unique()
-        if (host := bare_host(name)) in (also or ()) or f".{host}".endswith(below)
+        if (host := named_host(name)) in (also or ()) or is_under(host, sites)
     ]
     return int(names.is_in(own).sum())

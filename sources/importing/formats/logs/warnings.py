@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from sources.importing.formats.logs.addresses import distinct, is_proxy
 from sources.importing.formats.logs.layouts import LogLayout
 from sources.importing.formats.logs.pages import unusual_extensions
+from sources.parsing.log_fields import distinct, is_proxy
 
 MANY = 20
 

@@ -1,12 +1,12 @@
-"""Addresses and host names as logs write them."""
+"""Addresses and host names in whole columns of a log, where parsing each value would be slow."""
 
 from collections.abc import Iterator
 from itertools import chain
 
 import polars as pl
 
-from sources import conf
-from sources.parsing.networks import LOCAL, Network, parse_address, ranges
+from sources.parsing.ip import parse_address
+from sources.parsing.networks import LOCAL, Network, ranges, trusted_networks
 
 
 def _openings(network: Network) -> Iterator[str]:
@@ -30,6 +30,8 @@ PRIVATE = f"(?i)^(?:{'|'.join(chain(*map(_openings, ranges(*LOCAL).networks)))})
 LABEL = r"[\w-]+"
 HOST_NAME = rf"^(?:\*\.)?(?:{LABEL}\.)+(?:\p{{L}}{{2,}}|xn--{LABEL})\.?(?::[0-9]+)?$"
 SERVER_PORT = ":(?:80|443)$"
+#: The start of a request for a whole URL, with its authority.
+ORIGIN = r"^(?i:https?)://([^/?]*)/?"
 # As in 84-113-182-27.cable.example, the name that a provider gives an address.
 SPELLED_ADDRESS = r"(?:^|[^0-9])[0-9]{1,3}(?:[-.][0-9]{1,3}){3}[-.]"
 
@@ -62,9 +64,26 @@ def address_in(fields: pl.Series) -> pl.Series:
     return public.list.first().fill_null(hops.list.first())
 
 
+def host_in(fields: pl.Series) -> pl.Expr:
+    """Each field that names a site, as it goes into a URL."""
+    host = pl.lit(fields)
+    is_name = host.str.contains(f"{HOST_NAME}|^localhost(?::[0-9]+)?$")
+    return pl.when(is_name, ~host.str.contains(SPELLED_ADDRESS)).then(
+        host.str.replace(SERVER_PORT, "").str.strip_prefix("*.")
+    )
+
+
+def authority_in(urls: pl.Series) -> pl.Series:
+    return urls.str.extract("://([^/?]+)")
+
+
+def without_port_and_www(names: pl.Series) -> pl.Series:
+    return names.str.replace(r":[0-9]+$", "").str.strip_prefix("www.")
+
+
 def is_proxy(addresses: pl.Series) -> pl.Series:
     """Whether each is known to be no visitor's: private, a trusted proxy's or Cloudflare's."""
-    trusted, cloudflare = conf.trusted_networks(), ranges("cloudflare")
+    trusted, cloudflare = trusted_networks(), ranges("cloudflare")
     private = is_private(addresses)
     proxies = [
         text

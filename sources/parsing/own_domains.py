@@ -1,0 +1,33 @@
+"""DAYTALLY_DOMAINS, and whether a host is the site's own."""
+
+from functools import cached_property, lru_cache
+
+from sources import conf
+from sources.parsing.hosts import is_under, named_host, site_of
+
+
+class OwnDomains:
+    def __init__(self, *names: str) -> None:
+        self.names = names
+        self.hosts = {named_host(name).lstrip("*") for name in names} - {""}
+
+    def covers(self, host: str) -> bool:
+        """Whether its pages may use the tracker. Those of a listed host's sibling may not."""
+        return is_under(host, self.hosts)
+
+    def is_own_referrer(self, host: str | None, referrer: str) -> bool:
+        """Whether it has the registrable domain of the page's host, or of a listed one."""
+        site = site_of(referrer)
+        return site in self._sites or (host is not None and site == site_of(host))
+
+    @cached_property
+    def _sites(self) -> set[str]:
+        """On demand, since a web process need not load the public suffix list."""
+        return set(map(site_of, self.hosts))
+
+
+_remembered = lru_cache(maxsize=8)(OwnDomains)
+
+
+def own_domains() -> OwnDomains:
+    return _remembered(*conf.entries("DAYTALLY_DOMAINS"))
