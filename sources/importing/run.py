@@ -3,7 +3,6 @@
 import errno
 import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -26,6 +25,7 @@ from sources.importing.problems import CannotImport
 from sources.importing.rejects import RejectFile
 from sources.importing.summary import REJECTS_SHOWN, Summary
 from sources.models import HISTORY_KINDS, HeldRows, Import
+from stats.streaming.read_ahead import read_ahead
 
 IMPORTERS: dict[str, type[Importer]] = {
     **dict.fromkeys(HISTORY_KINDS, HistoryImporter),
@@ -54,7 +54,7 @@ def preview(
 ) -> Summary:
     """What importing the file would do. Writes nothing."""
     with _opened(record, path, progress) as importer:
-        for batch in _read_ahead(importer.batches()):
+        for batch in read_ahead(importer.batches()):
             _note(batch, importer.summary)
             importer.add(batch.rows, None)
             after_batch()
@@ -83,7 +83,7 @@ def run(record: Import, path: Path, progress: Progress = unwatched) -> Summary:
 
 def _store(importer: Importer, record: Import, running: QuerySet[Import]) -> None:
     summary, rejects = importer.summary, RejectFile(record.pk)
-    for batch in _read_ahead(importer.batches()):
+    for batch in read_ahead(importer.batches()):
         _note(batch, summary)
         if batch.rejected.height:
             rejects.add(batch.rejected)
@@ -165,15 +165,6 @@ def _begin(record: Import) -> None:
 def _rows_added(importer: Importer) -> int:
     added = importer.summary.added
     return sum(added.get(kind, 0) for kind in importer.history_kinds or ["items"])
-
-
-def _read_ahead(batches: Iterator[CheckedRows]) -> Iterator[CheckedRows]:
-    """Parses the next batch while the database stores this one."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, batches, None)
-        while batch := coming.result():
-            coming = pool.submit(next, batches, None)
-            yield batch
 
 
 def _note(batch: CheckedRows, summary: Summary) -> None:

@@ -13,12 +13,13 @@ from appenders.base import BaseAppender
 from appenders.engine import dead_letters, fence
 from appenders.engine.older_rules import OlderDays
 from appenders.errors import Refusal
-from appenders.management.base import PlainCommand, day, progress
+from appenders.management.base import PlainCommand, day
 from appenders.models import State
 from appenders.monitoring import status
 from appenders.operations import control, corrections, jobs
 from appenders.registry import all_appenders, get_appender
 from sources.terminal.printing import printable
+from sources.terminal.progress import progress
 
 ACTIONS = {
     "list": "show each appender's state",

@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from appenders.management.base import PlainCommand, progress
+from appenders.management.base import PlainCommand
 from appenders.operations.pruning import prune
+from sources.terminal.progress import progress
 
 
 class Command(PlainCommand):

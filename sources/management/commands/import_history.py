@@ -3,10 +3,8 @@
 import getpass
 import os
 import re
-import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields
 from decimal import Decimal
 from pathlib import Path
@@ -16,7 +14,6 @@ from django.core.management.base import CommandError
 from django.db import DatabaseError
 
 from sources.importing import run
-from sources.importing.formats.files import Progress, unwatched
 from sources.importing.options import (
     DATE_ORDERS,
     DECIMAL_MARKS,
@@ -32,6 +29,7 @@ from sources.models import Import
 from sources.rows import storable
 from sources.signals import idle_readers
 from sources.terminal.printing import PrintingCommand, printable
+from sources.terminal.progress import progress
 
 
 class Command(PrintingCommand):
@@ -106,8 +104,9 @@ class Command(PrintingCommand):
     def _import(self, kind: str, path: Path, options: Options, dry_run: bool) -> None:
         name = storable(os.path.abspath(path))
         record = Import(kind=kind, file_name=name, options=options.given(), user=_system_user())
-        with _progress_bar() as progress:
-            summary = (run.preview if dry_run else run.run)(record, path, progress)
+        read = run.preview if dry_run else run.run
+        with progress("Reading") as advance:
+            summary = read(record, path, lambda step, share: advance(share, step))
         title = "Dry run, nothing written" if dry_run else f"Import {record.pk}"
         self.stdout.write(f"{title}: {printable(str(path))}")
         for line in _report(summary, dry_run):
@@ -121,18 +120,6 @@ def _system_user() -> str:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
         return "command line"
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield unwatched
-        return
-    from rich import console, progress
-
-    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Reading", total=1)
-        yield lambda step, done: bar.update(task, description=step, completed=done)
 
 
 def _report(summary: Summary, dry_run: bool) -> Iterator[str]:
