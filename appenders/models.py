@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from sources.columns import ExactTextField, UtcNow
+from sources.models.jobs import LeasedJob
 from stats.models import MAX_NAME_LENGTH, MAX_TYPE_LENGTH
 from stats.sql.columns import KeyField
 
@@ -126,7 +127,7 @@ class Owner(models.Model):
         default_permissions = ()
 
 
-class Job(models.Model):
+class Job(LeasedJob):
     """A Verify, Rebuild or Retry that was asked for in the admin."""
 
     class Kind(models.TextChoices):
@@ -141,6 +142,8 @@ class Job(models.Model):
         FAILED = "failed", _("failed")
         CANCELLED = "cancelled", _("cancelled")
 
+    LEASE = timedelta(seconds=30)
+
     appender = appender_name()
     kind = models.CharField(max_length=7, choices=Kind)
     first_day = models.DateField(null=True)
@@ -152,7 +155,6 @@ class Job(models.Model):
     outcome = models.BigIntegerField(default=0)
     details = models.JSONField(default=list)
     created_at = models.DateTimeField(default=timezone.now)
-    updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         db_table = "daytally_job"

@@ -16,12 +16,11 @@ from appenders.errors import Refusal, describe
 from appenders.models import Checkpoint, Heartbeat, Job
 from appenders.operations import control, pruning
 from appenders.registry import get_appender
-from sources.importing import background
+from sources.importing import jobs as imports
 from sources.terminal.printing import printable
 
 KEPT_JOBS = 10
 KEPT_DETAILS = 1_000
-_UNFINISHED = [Job.Stage.WAITING, Job.Stage.RUNNING]
 logger = logging.getLogger(__name__)
 _threads: dict[str, threading.Thread] = {}
 
@@ -30,44 +29,45 @@ def request(
     appender: BaseAppender, kind: str, user: str, first: date | None, last: date | None
 ) -> None:
     jobs = Job.objects.filter(appender=appender.name)
-    if jobs.filter(stage__in=_UNFINISHED).exists():
+    if jobs.filter(stage__in=[Job.Stage.WAITING, Job.Stage.RUNNING]).exists():
         raise Refusal(f"{appender.name} already has a job in hand. Wait for it, or cancel it.")
-    jobs.create(
-        appender=appender.name, kind=kind, requested_by=user, first_day=first, last_day=last
-    )
+    days = {"first_day": first, "last_day": last}
+    jobs.create(appender=appender.name, kind=kind, requested_by=user, due_at=timezone.now(), **days)
     jobs.filter(pk__in=list(jobs.order_by("-pk").values_list("pk", flat=True)[KEPT_JOBS:])).delete()
 
 
 def cancel(appender: BaseAppender) -> None:
     """One statement, so a job is either cancelled or taken by a scheduler."""
     waiting = Job.objects.filter(appender=appender.name, stage=Job.Stage.WAITING)
-    if not waiting.update(stage=Job.Stage.CANCELLED, updated_at=timezone.now()):
+    if not waiting.release(stage=Job.Stage.CANCELLED):
         raise Refusal(f"No job of {appender.name} is waiting. One that has begun runs to its end.")
 
 
 def start_background_work() -> None:
-    for job in Job.objects.filter(stage__in=_UNFINISHED).order_by("pk"):
+    for job in Job.objects.due():
         if job.stage == Job.Stage.WAITING:
             _in_thread("job", run_waiting_jobs)
-        elif _is_abandoned(job):
-            _update(job, stage=Job.Stage.FAILED, details=["Interrupted. Nothing was changed."])
-    if background.has_waiting_work():
-        _in_thread("imports", background.run_waiting_work)
+        elif _keeps_its_appender_paused(job):
+            job.unchanged().lease()
+        else:
+            why = "Interrupted. Nothing was changed."
+            job.unchanged().release(stage=Job.Stage.FAILED, details=[why])
+    if imports.has_waiting_work():
+        _in_thread("imports", imports.run_waiting_work)
     if conf.retention_days() and Heartbeat.objects.exclude(retention_day=today()).exists():
         _in_thread("retention", apply_retention)
 
 
 def run_waiting_jobs() -> None:
-    waiting = Job.objects.filter(stage=Job.Stage.WAITING)
-    while job := waiting.order_by("pk").first():
-        if waiting.filter(pk=job.pk).update(stage=Job.Stage.RUNNING, updated_at=timezone.now()):
-            try:
-                stage, outcome, details = _run(job)
-            except Exception as error:
-                logger.warning("%s of %s failed: %s", job.kind, job.appender, describe(error))
-                _update(job, stage=Job.Stage.FAILED, details=[describe(error)])
-            else:
-                _update(job, stage=stage, progress=1, outcome=outcome, details=details)
+    for job in Job.objects.filter(stage=Job.Stage.WAITING).claim_due(stage=Job.Stage.RUNNING):
+        this = Job.objects.filter(pk=job.pk)
+        try:
+            stage, outcome, details = _run(job)
+        except Exception as error:
+            logger.warning("%s of %s failed: %s", job.kind, job.appender, describe(error))
+            this.release(stage=Job.Stage.FAILED, details=[describe(error)])
+        else:
+            this.release(stage=stage, progress=1, outcome=outcome, details=details)
 
 
 def apply_retention() -> None:
@@ -87,7 +87,7 @@ def _run(job: Job) -> tuple[Job.Stage, int, list[str]]:
             details.append(printable(difference))
 
     def show(share: float) -> None:
-        _update(job, progress=share)
+        Job.objects.filter(pk=job.pk, stage=Job.Stage.RUNNING).lease(progress=share)
 
     if job.kind == Job.Kind.RETRY:
         retried = control.retry(appender)
@@ -102,19 +102,13 @@ def _run(job: Job) -> tuple[Job.Stage, int, list[str]]:
     return Job.Stage.DONE, outcome.differences, outcome.notes + details
 
 
-def _is_abandoned(job: Job) -> bool:
-    """A live job renews its appender's lease."""
-    if timezone.now() - job.updated_at < 2 * fence.LEASE:
-        return False
+def _keeps_its_appender_paused(job: Job) -> bool:
+    """The sign of life of a job that reports no progress, as while it compares and repairs."""
     try:
         checkpoints = Checkpoint.objects.filter(name=get_appender(job.appender).saved_name)
     except Refusal:
-        return True
-    return not checkpoints.filter(lease_until__gt=timezone.now() - fence.LEASE).exists()
-
-
-def _update(job: Job, **changes: object) -> None:
-    Job.objects.filter(pk=job.pk).update(**changes, updated_at=timezone.now())
+        return False
+    return checkpoints.filter(lease_until__gt=timezone.now() - fence.LEASE).exists()
 
 
 def _in_thread(purpose: str, work: Callable[[], None]) -> None:

@@ -15,15 +15,10 @@ from django.utils.translation import gettext_lazy as _
 from sources.admin.import_forms import OptionsForm, UploadForm
 from sources.admin.import_labels import COLUMNS, KIND_NAMES
 from sources.admin.reading_form import ReadingForm
+from sources.importing import jobs, raw_input
 from sources.models import Import
 from sources.rows import storable
 from sources.signals import idle_readers
-
-
-def _jobs() -> Any:
-    from sources.importing import jobs  # loads the importers, which other commands do not need
-
-    return jobs
 
 
 class ImportAdmin(admin.ModelAdmin):
@@ -78,7 +73,7 @@ class ImportAdmin(admin.ModelAdmin):
             options=form.options,
             user=request.user.get_username(),
         )
-        _jobs().upload(record, file)
+        jobs.upload(record, file)
         self.log_addition(request, record, "Uploaded")
         return self._show(record)
 
@@ -123,16 +118,16 @@ class ImportAdmin(admin.ModelAdmin):
     def _go_on(self, request: HttpRequest, record: Import, form: ReadingForm) -> bool:
         """Returns whether the request was taken."""
         if "discard" in request.POST:
-            _jobs().raw_input.discard_upload(record)
+            raw_input.discard_upload(record)
             return True
         if not form.is_valid():
             return False
         record.options = form.options
         if "import" in request.POST and record.state == Import.State.CHECKED:
             self.log_change(request, record, "Imported")
-            _jobs().ask(record, Import.State.IMPORTING)
+            jobs.ask(record, Import.State.IMPORTING)
         else:
-            _jobs().ask(record, Import.State.CHECKING)
+            jobs.ask(record, Import.State.CHECKING)
         return True
 
     def undo_view(self, request: HttpRequest, number: int) -> HttpResponse:
@@ -143,7 +138,7 @@ class ImportAdmin(admin.ModelAdmin):
             if request.method != "POST":
                 return self._page(request, "undo", title=_("Undo this import?"), record=record)
             self.log_change(request, record, "Undone")
-            _jobs().ask(record, Import.State.UNDOING)
+            jobs.ask(record, Import.State.UNDOING)
         return self._show(record)
 
     def rejected_view(self, request: HttpRequest, number: int) -> FileResponse:

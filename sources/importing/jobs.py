@@ -5,14 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 from django.core.files import File
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.db.models.functions import Length
 from django.utils import timezone
 
 from sources.database import atomic
-from sources.importing import raw_input, run
+from sources.importing import raw_input
 from sources.importing.problems import CannotImport
-from sources.importing.undo import undo
 from sources.models import Import, UploadPart
 
 PART_BYTES = 1_000_000
@@ -46,14 +45,25 @@ def ask(record: Import, state: Import.State) -> None:
     else:
         size = record.upload_parts.aggregate(size=Sum(Length("content")))["size"] or 0
         is_small = size <= SMALL_UPLOAD_BYTES
-    if is_small:
-        work_on(record)
+    if is_small and record.unchanged().lease():
+        _work_on(record)
 
 
-def work_on(record: Import) -> None:
+def has_waiting_work() -> bool:
+    now = timezone.now()
+    return Import.objects.filter(Q(due_at__lte=now) | Q(expires_at__lte=now, due_at=None)).exists()
+
+
+def run_waiting_work() -> None:
+    for record in Import.objects.claim_due():
+        _work_on(record)
+    raw_input.delete_expired()
+
+
+def _work_on(record: Import) -> None:
+    from sources.importing.undo import undo  # loads the importers, which an idle tick does not need
+
     this = Import.objects.filter(pk=record.pk)
-    if not this.filter(due_at=record.due_at).update(due_at=timezone.now() + Import.LEASE):
-        return
     still_asked = this.filter(state=record.state)
     try:
         if record.state == Import.State.UNDOING:
@@ -66,16 +76,15 @@ def work_on(record: Import) -> None:
         still_asked.update(state=Import.State.FAILED)
         why = error.causes if isinstance(error, CannotImport) else str(error)
         this.exclude(state=Import.State.UNDONE).update(error=why)
-    this.exclude(state__in=Import.BUSY).update(due_at=None)
+    this.exclude(state__in=Import.BUSY).release()
 
 
 def _read_upload(record: Import) -> None:
+    from sources.importing import run
+
     if record.state == Import.State.IMPORTING and not record.upload_parts.exists():
         raise CannotImport("Its command ended early. Run the same command to go on.")
     this = Import.objects.filter(pk=record.pk, state=record.state)
-
-    def renew() -> None:
-        this.update(due_at=timezone.now() + Import.LEASE)
 
     # The totals of an earlier check do not hold for these options.
     this.update(summary={"survey": record.summary.get("survey", {})})
@@ -86,7 +95,7 @@ def _read_upload(record: Import) -> None:
                 file.write(UploadPart.objects.get(pk=part).content)
         try:
             if record.state == Import.State.CHECKING:
-                summary = run.preview(record, path, after_batch=renew)
+                summary = run.preview(record, path, after_batch=this.lease)
                 this.update(state=Import.State.CHECKED, summary=asdict(summary))
             else:
                 run.run(record, path)

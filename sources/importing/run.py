@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from django.db import Error
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from sources import conf
@@ -25,6 +25,7 @@ from sources.importing.problems import CannotImport
 from sources.importing.rejects import RejectFile
 from sources.importing.summary import REJECTS_SHOWN, Summary
 from sources.models import HISTORY_KINDS, HeldRows, Import
+from sources.models.jobs import JobQueue
 from stats.streaming.read_ahead import read_ahead
 
 IMPORTERS: dict[str, type[Importer]] = {
@@ -50,7 +51,7 @@ def preview(
     record: Import,
     path: Path,
     progress: Progress = unwatched,
-    after_batch: Callable[[], None] = lambda: None,
+    after_batch: Callable[[], object] = lambda: None,
 ) -> Summary:
     """What importing the file would do. Writes nothing."""
     with _opened(record, path, progress) as importer:
@@ -75,13 +76,13 @@ def run(record: Import, path: Path, progress: Progress = unwatched) -> Summary:
             why = error.causes if isinstance(error, CannotImport) else str(error)
             with suppress(Error):  # a database that is full or gone; the lease then runs out
                 why = why or "It was interrupted."
-                running.update(state=Import.State.FAILED, error=why, due_at=None)
+                running.release(state=Import.State.FAILED, error=why)
             raise
-        running.update(state=Import.State.DONE, summary=asdict(importer.summary), due_at=None)
+        running.release(state=Import.State.DONE, summary=asdict(importer.summary))
     return importer.summary
 
 
-def _store(importer: Importer, record: Import, running: QuerySet[Import]) -> None:
+def _store(importer: Importer, record: Import, running: JobQueue[Import]) -> None:
     summary, rejects = importer.summary, RejectFile(record.pk)
     for batch in read_ahead(importer.batches()):
         _note(batch, summary)
@@ -93,8 +94,7 @@ def _store(importer: Importer, record: Import, running: QuerySet[Import]) -> Non
         with import_lock():
             importer.add(batch.rows, record)
             added = _rows_added(importer) - before
-            due = timezone.now() + Import.LEASE
-            if not running.update(rows=F("rows") + added, summary=asdict(summary), due_at=due):
+            if not running.lease(rows=F("rows") + added, summary=asdict(summary)):
                 raise CannotImport(f"Import {record.pk} was undone or stopped while it ran.")
 
 
@@ -150,7 +150,7 @@ def _refuse_another_reading(record: Import, importer: Importer) -> None:
 
 def _begin(record: Import) -> None:
     record.state, record.error = Import.State.IMPORTING, ""
-    record.due_at = timezone.now() + Import.LEASE
+    record.due_at = Import.lease_end()
     begun = ["state", "error", "due_at", "opening", "reading"]
     with import_lock():
         # An undo decides which rows stay before it deletes the others.

@@ -7,9 +7,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from sources.columns import ExactTextField
+from sources.models.jobs import LeasedJob
 
 
-class Import(models.Model):
+class Import(LeasedJob):
     class State(models.TextChoices):
         CHECKING = "checking", _("Being checked")
         CHECKED = "checked", _("Checked, not imported")
@@ -21,7 +22,7 @@ class Import(models.Model):
         DISCARDED = "discarded", _("Discarded")
 
     BUSY = (State.CHECKING, State.IMPORTING, State.UNDOING)
-    # Work whose process has died is taken up again after this. Doing it twice adds nothing.
+    # Interrupted work is then taken up again. Doing it twice adds nothing.
     LEASE = timedelta(minutes=5)
 
     id = models.AutoField(primary_key=True)
@@ -37,8 +38,6 @@ class Import(models.Model):
     # A digest of the file's start and how it was read, to notice it returning with other options.
     opening = models.CharField(max_length=32, blank=True, default="")
     reading = models.JSONField(default=dict)
-    # Set while the scheduler has work to do here: when it may next take that work up.
-    due_at = models.DateTimeField(null=True, blank=True, db_index=True)
     # Set while raw input is kept, as an upload or as rejected lines: when that goes.
     expires_at = models.DateTimeField(null=True, blank=True, db_index=True)
 

@@ -163,7 +163,7 @@ def test_a_backward_range_starts_no_job(admin_client):
 
 def test_a_job_whose_process_died_is_shown_as_interrupted(admin_client):
     long_ago = timezone.now() - timedelta(minutes=5)
-    Job.objects.create(appender="user_action", kind="rebuild", stage="running", updated_at=long_ago)
+    Job.objects.create(appender="user_action", kind="rebuild", stage="running", due_at=long_ago)
     tick()
     assert "Interrupted" in page(admin_client)
 

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from sources.http import tokens
-from sources.importing import background
+from sources.importing import jobs
 from sources.models import (
     HISTORY_KINDS,
     Import,
@@ -74,10 +74,10 @@ def test_large_jobs_wait_for_the_scheduler(transactional_db, admin_client, monke
     monkeypatch.setattr("sources.importing.jobs.PART_BYTES", 7)
 
     def finish(state):
-        assert background.has_waiting_work()
+        assert jobs.has_waiting_work()
         assert 'http-equiv="refresh"' in admin_client.get(page).text
-        background.run_waiting_work()
-        assert not background.has_waiting_work()
+        jobs.run_waiting_work()
+        assert not jobs.has_waiting_work()
         assert Import.objects.get().state == state
 
     page = upload(admin_client, currency="USD", date_order="mdy")

@@ -14,8 +14,8 @@ from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sources.importing import background
 from sources.importing import insert as insert_module
+from sources.importing import jobs
 from sources.importing.importers import history
 from sources.models import Fingerprints, Import, Item, Order, PostView, UserAction
 from sources.recorders import record_cart, record_item
@@ -82,9 +82,9 @@ def test_a_killed_import_is_shown_as_stopped_after_a_while(load, monkeypatch):
     load("actions", views(1))
     assert stored(Import, "state", "due_at") == [("done", None)]
     left_behind[0].save()
-    assert not background.has_waiting_work()
+    assert not jobs.has_waiting_work()
     with time_machine.travel(timezone.now() + Import.LEASE):
-        background.run_waiting_work()
+        jobs.run_waiting_work()
     assert stored(Import, "state", "due_at") == [("failed", None)]
     assert "Run the same command" in Import.objects.get().error
 

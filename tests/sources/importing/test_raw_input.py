@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 from django.utils import timezone
 
-from sources.importing import background, raw_input
+from sources.importing import jobs, raw_input
 from sources.models import Import, UploadPart, UserAction
 from tests.counting import command
 from tests.sources.stored import log_line
@@ -19,9 +19,9 @@ CONTENT = "action_type,user_id\nA,7\nB,ann@example.org\n"
 
 def after(days):
     with time_machine.travel(timezone.now() + timedelta(days=days, minutes=1)):
-        if background.has_waiting_work():
-            background.run_waiting_work()
-        assert not background.has_waiting_work()
+        if jobs.has_waiting_work():
+            jobs.run_waiting_work()
+        assert not jobs.has_waiting_work()
 
 
 @pytest.mark.parametrize(
