@@ -1,13 +1,10 @@
 """The appenders' settings, with their defaults."""
 
-from configparser import ConfigParser
-
 from django.conf import settings
 
-from sources.conf import whole_number, wrong
+from sources.conf import boolean, whole_number
 
 DEFAULT_BATCH_SIZE = 50_000
-BOOLEANS = ConfigParser.BOOLEAN_STATES
 
 
 def batch_size() -> int:
@@ -15,12 +12,7 @@ def batch_size() -> int:
 
 
 def is_primary() -> bool:
-    value = getattr(settings, "DAYTALLY_PRIMARY", True)
-    if not isinstance(value, str):
-        return bool(value)
-    if (word := value.strip().lower() or "true") not in BOOLEANS:
-        raise wrong("DAYTALLY_PRIMARY", value, "true or false")
-    return BOOLEANS[word]
+    return boolean("DAYTALLY_PRIMARY", True)
 
 
 def sources_file() -> str | None:

@@ -9,34 +9,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import parse_qs
 
-import dotenv
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from appenders.scheduling import redis_urls
+from sources import conf
 from sources.parsing.networks import EXPECTED, ranges
 
 Value = TypeVar("Value")
-_BOOLEANS = dict.fromkeys(["true", "yes", "on", "1"], True) | dict.fromkeys(
-    ["false", "no", "off", "0"], False
-)
-
-
-def load_env_file(path: Path) -> None:
-    """Adds the file's settings to the environment, whose own values win."""
-    try:
-        dotenv.load_dotenv(path, interpolate=False, encoding="utf-8-sig")
-    except (OSError, ValueError) as error:
-        raise ImproperlyConfigured(f"Cannot read {path} as UTF-8 text: {error}") from None
 
 
 def text(name: str, default: str = "") -> str:
     """An empty value counts as none: Compose passes unset variables that way."""
+    # Not `environ.Env`, which would take a password that starts with `$` for another variable.
     return os.environ.get(name, "").strip() or default
-
-
-def _wrong(name: str, value: str, expected: str) -> ImproperlyConfigured:
-    return ImproperlyConfigured(f"{name} has {value!r}. It takes {expected}.")
 
 
 def unknown_parameter(name: str, parameter: str, known: Iterable[str]) -> ImproperlyConfigured:
@@ -50,12 +36,11 @@ def _parsed(name: str, value: str, parse: Callable[[str], Value], expected: str)
     try:
         return parse(value)
     except (ValueError, LookupError, OSError):
-        raise _wrong(name, value, expected) from None
+        raise conf.wrong(name, value, expected) from None
 
 
 def boolean(name: str, default: bool) -> bool:
-    value = text(name, str(default)).lower()
-    return _parsed(name, value, _BOOLEANS.__getitem__, "true or false")
+    return conf.boolean(name, default, text)
 
 
 def choice(name: str, choices: list[str]) -> str:
@@ -65,19 +50,24 @@ def choice(name: str, choices: list[str]) -> str:
 
 
 def integer(name: str, least: int = 1, most: int = 10**9) -> int | None:
-    value = text(name)
-    if value and not (re.fullmatch("[0-9]{1,10}", value) and least <= int(value) <= most):
-        raise _wrong(name, value, f"a whole number from {least} to {most}")
-    return int(value) if value else None
+    number = conf.whole_number(name, text)
+    if number is not None and not least <= number <= most:
+        raise conf.wrong(name, text(name), f"a whole number from {least} to {most}")
+    return number
 
 
 def words(name: str, shape: str = ".+", expected: str = "") -> list[str]:
     """A comma-separated list, each entry of which has the given shape."""
-    entries = [entry.strip() for entry in text(name).split(",") if entry.strip()]
+    entries = list(conf.entries(name, look_up=text))
     for entry in entries:
         if not re.fullmatch(shape, entry):
-            raise _wrong(name, entry, expected)
+            raise conf.wrong(name, entry, expected)
     return entries
+
+
+def currencies() -> dict[str, str]:
+    words("DAYTALLY_CURRENCIES", r"\w+ *: *\w+", "pairs such as 1:VND,2:USD")
+    return conf.currency_names(text)
 
 
 def networks(name: str) -> list[str]:

@@ -6,12 +6,13 @@ from pathlib import Path
 from config import environment as env
 from config.data_folder import data_folder, kept_secret_key
 from config.database import database_settings
+from config.env_file import load_env_file
 from sources.terminal.printing import printable_record
 
 BASE_DIR = Path(__file__).resolve().parent.parent
 _checkout = BASE_DIR if (BASE_DIR / "manage.py").exists() else None
 _env_file = _checkout / ".env" if _checkout and (_checkout / ".env").exists() else ".env"
-env.load_env_file(Path(env.text("DAYTALLY_ENV_FILE") or _env_file))
+load_env_file(Path(env.text("DAYTALLY_ENV_FILE") or _env_file))
 
 DAYTALLY_DATA_DIR = data_folder(_checkout)
 DAYTALLY_PRIMARY = env.boolean("DAYTALLY_PRIMARY", True)
@@ -26,11 +27,7 @@ DAYTALLY_KEEP_PARAMETERS = env.words(
     "DAYTALLY_KEEP_PARAMETERS", r"[^=&?#]+", "names such as q,page"
 )
 DAYTALLY_PAGE_PARAMETERS = env.words("DAYTALLY_PAGE_PARAMETERS", r"[^=&?#]+", "names such as p,id")
-DAYTALLY_CURRENCIES = {
-    currency_id.strip(): code.strip().upper()
-    for entry in env.words("DAYTALLY_CURRENCIES", r"\w+ *: *\w+", "pairs such as 1:VND,2:USD")
-    for currency_id, code in [entry.split(":")]
-}
+DAYTALLY_CURRENCIES = env.currencies()
 # Left unset, these two keep the apps' own defaults.
 if _proxies := env.networks("DAYTALLY_TRUSTED_PROXIES"):
     DAYTALLY_TRUSTED_PROXIES = _proxies

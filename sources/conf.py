@@ -1,7 +1,10 @@
-"""The settings that the ways in read, with their defaults. Each may be given as text."""
+"""The settings that the ways in read, and how any setting is read when it is given as text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from configparser import ConfigParser
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -17,22 +20,36 @@ EXCLUDE_PATHS = (
     "/xmlrpc.php",
 )
 
+#: Takes a name and a default. The standalone site passes one that looks in the environment.
+Lookup = Callable[[str, Any], Any]
+_setting: Lookup = partial(getattr, settings)
 
-def entries(name: str, default: Iterable[str] = ()) -> tuple[str, ...]:
-    given = getattr(settings, name, None)
-    if given is None:
+
+def entries(name: str, default: Iterable[str] = (), look_up: Lookup = _setting) -> tuple[str, ...]:
+    if (given := look_up(name, None)) is None:
         return tuple(default)
     if isinstance(given, str):
         given = given.split(",")
     return tuple(filter(None, (str(each).strip() for each in given)))
 
 
-def whole_number(name: str) -> int | None:
-    value = getattr(settings, name, None)
+def whole_number(name: str, look_up: Lookup = _setting) -> int | None:
+    value = look_up(name, None)
     try:
         return None if value in (None, "") else int(value)
     except (TypeError, ValueError):
         raise wrong(name, value, "a whole number") from None
+
+
+def boolean(name: str, default: bool, look_up: Lookup = _setting) -> bool:
+    """django-environ would take a misspelled `true` for false."""
+    value = look_up(name, default)
+    if not isinstance(value, str):
+        return bool(value)
+    try:
+        return ConfigParser.BOOLEAN_STATES[value.strip().lower()] if value.strip() else default
+    except KeyError:
+        raise wrong(name, value, "true or false") from None
 
 
 def wrong(name: str, value: object, expected: str) -> ImproperlyConfigured:
@@ -57,12 +74,13 @@ def kept_parameters() -> frozenset[str]:
     return frozenset([*map(str.lower, entries("DAYTALLY_KEEP_PARAMETERS")), *page_parameters()])
 
 
-def currency_names() -> dict[str, str]:
+def currency_names(look_up: Lookup = _setting) -> dict[str, str]:
     """Currency codes by the ids that history uses for them."""
     name = "DAYTALLY_CURRENCIES"
-    given = getattr(settings, name, None)
-    pairs = given.items() if isinstance(given, Mapping) else (p.split(":") for p in entries(name))
+    given = look_up(name, None)
+    texts = (pair.split(":") for pair in entries(name, look_up=look_up))
     try:
+        pairs = given.items() if isinstance(given, Mapping) else texts
         return {str(number).strip(): code.strip().upper() for number, code in pairs}
     except ValueError:
         raise wrong(name, given, "pairs such as 1:VND,2:USD") from None

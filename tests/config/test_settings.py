@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
 
+import environ
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from hypothesis import given
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from config.data_folder import kept_secret_key
 from config.database import database_settings
+from config.env_file import load_env_file
 from tests.programs import require_module
 
 pytestmark = pytest.mark.any_database
@@ -58,6 +60,40 @@ def test_an_env_file_as_people_write_it_is_read_and_the_environment_wins(new_nod
         "DAYTALLY_RETENTION_DAYS": 90,
     }
     assert settings_of(new_node, *expected, DAYTALLY_RETENTION_DAYS="90") == [*expected.values()]
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("a#b #c", "a#b"),
+        ("'a #b' # c", "a #b"),
+        ('"$a #b"# "c"', "$a #b"),
+        ("it's", "it's"),
+        ("""'"a"'""", '"a"'),
+        (r"a\\b\c", r"a\\b\c"),
+        (r'"a\\b\c\""', 'a\\b\\c"'),
+        (r"'a\'b\c'", r"a'b\c"),
+        ('"a,\nb"', "a, b"),
+        (" # none yet", ""),
+    ],
+)
+def test_a_value_in_an_env_file_arrives_whole(tmp_path, monkeypatch, caplog, written, value):
+    monkeypatch.setattr(environ.Env, "ENVIRON", found := {})
+    (tmp_path / ".env").write_text(f"  # it's a note\n\n  KEY={written}\nNEXT='1'")
+    load_env_file(tmp_path / ".env")
+    assert (found, caplog.text) == ({"KEY": value, "NEXT": "1"}, "")
+
+
+@pytest.mark.parametrize("line", ["KEY: hunter2", 'KEY="hunter2'])
+def test_a_broken_line_is_named_by_its_number_alone(tmp_path, caplog, line):
+    (tmp_path / ".env").write_text(f"\n{line}\n")
+    load_env_file(tmp_path / ".env")
+    assert "number 2 " in caplog.text
+    assert "hunter2" not in caplog.text
+
+
+def test_a_folder_named_like_an_env_file_is_passed_over(tmp_path):
+    load_env_file(tmp_path)
 
 
 def test_those_who_start_together_get_one_private_secret_key(tmp_path):
