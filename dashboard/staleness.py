@@ -17,9 +17,9 @@ from appenders.monitoring.status import heartbeat, lags, older_days
 from dashboard import formats
 from dashboard.selection import Selection
 from sources import conf
-from sources.http import sightings
+from sources.http import setup_problems
 from sources.http.proxies import is_trusted
-from sources.models import Sighting, UserAction
+from sources.models import SetupProblem, UserAction
 from sources.parsing.networks import name_of
 from sources.parsing.own_domains import own_domains
 
@@ -95,7 +95,7 @@ def _about_dead_letters(feeding: list[BaseAppender]) -> Iterator[Notice]:
 
 
 def _about_live_traffic() -> Iterator[Notice]:
-    seen, kinds = sightings.recent(), Sighting.Kind
+    seen, kinds = setup_problems.recent(), SetupProblem.Kind
     if domains := [host for host in seen[kinds.REFUSED_DOMAIN] if not own_domains().covers(host)]:
         text = _(
             "/collect keeps refusing the tracker on %(domains)s, so those views are not counted. "

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from sources import conf
-from sources.http import crowds, requests, stamps
+from sources.http import duplicate_views, proxy_detection, requests
 from sources.http.page_items import item_named_in
 from sources.http.proxies import route_of
 from sources.recorders import record_action
@@ -39,9 +39,9 @@ def _record(request: HttpRequest, response: HttpResponse) -> None:
     item = getattr(request, "daytally_item", None) or item_named_in(response)
     view = requests.action_of(request, route) | item
     record_action(None, "PAGE_VIEW", **view)
-    stamps.add(response, route, view["user_agent"])
+    duplicate_views.add_stamp(response, route, view["user_agent"])
     requests.note_tracked(view["url"] or "")
-    crowds.note(route, view["user_agent"])
+    proxy_detection.note(route, view["user_agent"])
 
 
 class PageViewMiddleware(MiddlewareMixin):

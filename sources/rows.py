@@ -13,7 +13,7 @@ from sources.models import History
 from sources.parsing.stored_urls import TRIMS
 from sources.wrong_clocks import created_at_to_store
 
-Row = TypeVar("Row", bound=History)
+AnyHistory = TypeVar("AnyHistory", bound=History)
 
 # PostgreSQL refuses NUL, and no database takes half of a surrogate pair.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -23,7 +23,7 @@ def storable(value: Any) -> Any:
     return UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
-def store(model: type[Row], rows: Iterable[Mapping[str, Any]]) -> list[Row]:
+def store(model: type[AnyHistory], rows: Iterable[Mapping[str, Any]]) -> list[AnyHistory]:
     """Inserts the rows in the caller's transaction. An `item_code` stands in for a missing id."""
     cleaned = list(map(_cleaned, rows))
     if column := catalog.ITEM_COLUMNS.get(model):

@@ -16,15 +16,16 @@ from django.views.decorators.cache import cache_control
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
-from sources import conf, visits
-from sources.http import crowds, rates, requests, sightings, stamps
+from sources import conf
+from sources.http import duplicate_views, proxy_detection, rates, requests, setup_problems
 from sources.http.proxies import route_of
-from sources.models import Sighting, UserAction
+from sources.models import SetupProblem, UserAction
 from sources.parsing.hosts import named_host
 from sources.parsing.ip import subscriber_of
 from sources.parsing.own_domains import own_domains
 from sources.parsing.stored_urls import page_url, referrer_url
 from sources.rows import storable, store
+from sources.visits import signed_user
 
 MAX_BODY_BYTES = 65_536
 MAX_ACTIONS = 50
@@ -101,11 +102,11 @@ def _collect(request: HttpRequest) -> None:
     for url in viewed:
         requests.note_tracked(url)
     if viewed:
-        crowds.note(route, visitor["user_agent"])
+        proxy_detection.note(route, visitor["user_agent"])
     new = [
         row
         for row, sent in zip(rows, actions, strict=True)
-        if not ("stamp" in sent and stamps.is_recorded(row, route, sent))
+        if not ("stamp" in sent and duplicate_views.is_recorded(row, route, sent))
     ]
     store(UserAction, new)
 
@@ -115,7 +116,7 @@ def _require_own(url: str) -> None:
     if own.covers(host):
         return
     if host and host.isprintable():
-        sightings.note(Sighting.Kind.REFUSED_DOMAIN, host)
+        setup_problems.note(SetupProblem.Kind.REFUSED_DOMAIN, host)
     if not own.names:
         raise Refused(403, "Set DAYTALLY_DOMAINS to the site's own domains, as in example.com.")
     raise Refused(403, f"{host[:100]!r} is not one of DAYTALLY_DOMAINS.")
@@ -157,7 +158,7 @@ def _row(action: dict[str, Any]) -> dict[str, Any]:
         "action_type": action_type,
         "url": url,
         "referrer": requests.sent_url(action.get("referrer"), referrer_url),
-        "user_id": visits.signed_user(action.get("user")),
+        "user_id": signed_user(action.get("user")),
         **requests.sent_item(action),
         **{
             name: requests.sent_integer(action.get(name))

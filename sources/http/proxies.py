@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from django.http import HttpRequest
 
-from sources.http import sightings
-from sources.models import Sighting
+from sources.http import setup_problems
+from sources.models import SetupProblem
 from sources.parsing.ip import Address, parse_address
 from sources.parsing.networks import LOCAL, ranges, trusted_networks
 
@@ -48,7 +48,7 @@ def is_trusted(address: str) -> bool:
 
 def untrusted_forwarder() -> str | None:
     """A peer that keeps sending X-Forwarded-For, though DAYTALLY_TRUSTED_PROXIES leaves it out."""
-    peers = sightings.recent()[Sighting.Kind.FORWARDER]
+    peers = setup_problems.recent()[SetupProblem.Kind.FORWARDER]
     return next((peer for peer in peers if not is_trusted(peer)), None)
 
 

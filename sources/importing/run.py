@@ -55,7 +55,7 @@ def preview(
 ) -> Summary:
     """What importing the file would do. Writes nothing."""
     with _opened(record, path, progress) as importer:
-        for batch in read_ahead(importer.batches()):
+        for batch in read_ahead(each for each in importer.batches()):
             _note(batch, importer.summary)
             importer.add(batch.rows, None)
             after_batch()
@@ -82,9 +82,9 @@ def run(record: Import, path: Path, progress: Progress = unwatched) -> Summary:
     return importer.summary
 
 
-def _store(importer: Importer, record: Import, running: JobQueue[Import]) -> None:
+def _store(importer: Importer, record: Import, running: JobQueue) -> None:
     summary, rejects = importer.summary, RejectFile(record.pk)
-    for batch in read_ahead(importer.batches()):
+    for batch in read_ahead(each for each in importer.batches()):
         _note(batch, summary)
         if batch.rejected.height:
             rejects.add(batch.rejected)

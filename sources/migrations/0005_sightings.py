@@ -10,7 +10,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Sighting",
+            name="SetupProblem",
             fields=[
                 (
                     "id",
@@ -43,7 +43,7 @@ class Migration(migrations.Migration):
             name="Forwarder",
         ),
         migrations.AddConstraint(
-            model_name="sighting",
+            model_name="setupproblem",
             constraint=models.UniqueConstraint(
                 fields=("kind", "name"), name="daytally_sighting_key"
             ),

@@ -19,7 +19,7 @@ from sources.models.imports import (
     Statements,
     UploadPart,
 )
-from sources.models.sightings import Sighting, TrackedDay
+from sources.models.live_traffic import SetupProblem, TrackedDay
 from sources.models.tokens import Receipt, Token
 
 __all__ = [
@@ -37,7 +37,7 @@ __all__ = [
     "PostView",
     "Rating",
     "Receipt",
-    "Sighting",
+    "SetupProblem",
     "Statements",
     "Token",
     "TrackedDay",

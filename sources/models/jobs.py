@@ -2,22 +2,20 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.utils import timezone
 
-AnyJob = TypeVar("AnyJob", bound="LeasedJob")
 
-
-class JobQueue(models.QuerySet[AnyJob]):
+class JobQueue(models.QuerySet):
     """Each change is one statement, so of two processes at once, one wins."""
 
     def due(self) -> Self:
         """The jobs that wait, and those whose lease has run out."""
         return self.filter(due_at__lte=timezone.now()).order_by("due_at", "pk")
 
-    def claim_due(self, **changes: Any) -> Iterator[AnyJob]:
+    def claim_due(self, **changes: Any) -> Iterator[Any]:
         """Claims each only when the one before it is done."""
         return (job for job in self.due() if job.unchanged().lease(**changes))
 
@@ -45,6 +43,6 @@ class LeasedJob(models.Model):
     def lease_end(cls) -> datetime:
         return timezone.now() + cls.LEASE
 
-    def unchanged(self) -> JobQueue[Any]:
+    def unchanged(self) -> JobQueue:
         """This job, unless it was claimed, renewed or released since it was read."""
         return JobQueue(type(self)).filter(pk=self.pk, due_at=self.due_at)

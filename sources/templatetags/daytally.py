@@ -7,8 +7,8 @@ from django.forms.utils import flatatt
 from django.urls import reverse
 from django.utils.html import format_html
 
-from sources import visits
 from sources.http import requests
+from sources.visits import sign_user
 
 register = template.Library()
 
@@ -29,7 +29,7 @@ def daytally_tracker(
         "data-item-type": item_type,
         "data-item-id": item_id,
         "data-item-code": item_code,
-        "data-user": user_id and visits.sign_user(user_id),
+        "data-user": user_id and sign_user(user_id),
         "data-hash-routes": hash_routes,
         "nonce": str(nonce),
     }

@@ -9,7 +9,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from sources.models import Sighting
+from sources.models import SetupProblem
 from tests.dashboard.known import DESKTOP, NOW
 
 PEOPLE = [f"198.51.100.{n}" for n in range(100)]
@@ -135,5 +135,5 @@ def test_repeated_names_are_stored_at_a_bounded_rate_and_number(db):
         with time_machine.travel(NOW + timedelta(minutes=minute), tick=False):
             for n in range(15 * 5):
                 send(f"{n // 5}.at{minute}.example")
-        assert Sighting.objects.count() == 10
-        assert not Sighting.objects.filter(name__startswith="14.").exists()
+        assert SetupProblem.objects.count() == 10
+        assert not SetupProblem.objects.filter(name__startswith="14.").exists()

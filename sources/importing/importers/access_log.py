@@ -1,7 +1,7 @@
 """Access logs, whose page views become user actions."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice
 
@@ -120,7 +120,7 @@ class AccessLogImporter(RowImporter):
             some = ", ".join(sorted(hosts)[:10])
             self.notes.append(f"Several hosts are imported together, among them {some}.")
 
-    def batches(self) -> Generator[CheckedRows]:
+    def batches(self) -> Iterator[CheckedRows]:
         yield from self._actions("Importing")
         for rejected in self._spool.frames(REJECTED):
             yield CheckedRows(NO_ROWS, rejected)

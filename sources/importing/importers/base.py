@@ -1,7 +1,7 @@
 """What each kind of file provides to the run of an import."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -57,7 +57,7 @@ class Importer(ABC):
         """Reads as much of the file as it takes to know that it can go in."""
 
     @abstractmethod
-    def batches(self) -> Generator[CheckedRows]:
+    def batches(self) -> Iterator[CheckedRows]:
         """Runs in another thread than `add`, and so keeps away from the database."""
 
     @abstractmethod

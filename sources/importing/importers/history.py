@@ -1,7 +1,7 @@
 """Files whose columns are those of a history table."""
 
 from abc import ABC
-from collections.abc import Generator
+from collections.abc import Iterator
 from functools import partial
 
 import polars as pl
@@ -98,7 +98,7 @@ class HistoryImporter(RowImporter):
         self.store_in(self.kind, " ".join(sorted(table.columns)))
         self._other_exports = OtherExports(self.kind, set(table.columns))
 
-    def batches(self) -> Generator[CheckedRows]:
+    def batches(self) -> Iterator[CheckedRows]:
         identities = Identities(self._table.columns)
         for frame in self._table.frames():
             batch = CheckedRows.sorted_out(frame)

@@ -1,6 +1,6 @@
 """Files that name items."""
 
-from collections.abc import Generator
+from collections.abc import Iterator
 from functools import partial
 
 import polars as pl
@@ -29,7 +29,7 @@ class ItemImporter(Importer):
         self.require(table, table.lacks("item_type") + table.lacks("item_id", "code"))
         stop_for(self.load(table, CELLS))
 
-    def batches(self) -> Generator[CheckedRows]:
+    def batches(self) -> Iterator[CheckedRows]:
         for frame in self._table.frames():
             frame = self._table.completed(frame).with_columns(
                 pl.col("item_type").str.to_lowercase(),

@@ -39,7 +39,7 @@
       body: JSON.stringify({ action_type, url: view.url, user, ...view.item, ...more }),
     }).catch(() => {});
 
-  // The middleware stamps the responses that it records. See sources/http/stamps.py.
+  // The middleware stamps the responses that it records. See sources/http/duplicate_views.py.
   const stampOf = (load) =>
     load.serverTiming ? load.serverTiming.filter(({ name }) => name == "daytally").pop()?.description : "unreadable";
 

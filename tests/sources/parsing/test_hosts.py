@@ -36,7 +36,7 @@ def test_a_domain_that_counts_may_also_use_the_tracker(db, client, settings):
     assert_figures("* / domain_name / 💩.la = 1")
 
 
-@pytest.mark.parametrize("text", ["", "*.", "/path", "a b.example", "[shop.example", "a" * 254])
+@pytest.mark.parametrize("text", ["", ".", "/path", "a b.example", "[shop.example", "a" * 254])
 def test_what_no_site_can_be_called_names_no_host(text):
     assert named_host(text) == ""
 

@@ -46,10 +46,10 @@ def _about_clients(views: pl.DataFrame) -> Iterator[str]:
     views = browsers if browsers.height else views
     clients = views["ip_address"]
     proxies = clients.filter(is_proxy(clients))
-    crowds = clients.filter(
+    shared = clients.filter(
         views.select(pl.col("user_agent").n_unique().over("ip_address") >= MANY).to_series()
     )
-    for found, kind in (proxies, "private or proxy addresses"), (crowds, "shared by many browsers"):
+    for found, kind in (proxies, "private or proxy addresses"), (shared, "shared by many browsers"):
         if 4 * len(found) >= len(clients):
             yield (
                 f"In {len(found) / len(clients):.0%} of the page views the clients are {kind}, "

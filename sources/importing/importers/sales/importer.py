@@ -1,6 +1,6 @@
 """Sales files, whose lines become orders, order items and catalog items."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime, time, timedelta
 from math import ceil
 
@@ -116,7 +116,7 @@ class SalesImporter(Importer):
         earlier = self._earlier.statements(new["order_id"].unique(), pile, rows)
         return [self._clashes.settled(with_origin(new, self.reading), earlier), earlier]
 
-    def batches(self) -> Generator[CheckedRows]:
+    def batches(self) -> Iterator[CheckedRows]:
         rejected = self._statements.frames(REJECTED)
         yield from (CheckedRows(pl.DataFrame(), lines) for lines in rejected if lines.height)
         for pile in range(self._piles):

@@ -28,7 +28,7 @@ NEWEST_ROWS = 1_000
 _STAMP = re.compile(r"([0-9]{1,19})-[0-9a-f]{16}")
 
 
-def add(response: HttpResponse, route: Route, agent: str) -> None:
+def add_stamp(response: HttpResponse, route: Route, agent: str) -> None:
     metrics = response.get("Server-Timing"), f"daytally;desc={_stamp(time.time_ns(), route, agent)}"
     response["Server-Timing"] = ", ".join(filter(None, metrics))
 
@@ -51,8 +51,8 @@ def is_recorded(view: dict[str, Any], route: Route, sent: dict[str, Any]) -> boo
 
 def _stamp(made_at: int, route: Route, agent: str) -> str:
     """Keyed, since a cache shows it to others. An untrusted CDN's own address may vary."""
-    visit = f"{made_at} {route.claimed or route.client} {agent!a}"
-    return f"{made_at}-{salted_hmac('daytally.stamp', visit, algorithm='sha256').hexdigest()[:16]}"
+    load = f"{made_at} {route.claimed or route.client} {agent!a}"
+    return f"{made_at}-{salted_hmac('daytally.stamp', load, algorithm='sha256').hexdigest()[:16]}"
 
 
 def _is_among_newest(view: dict[str, Any], seconds: float) -> bool:

@@ -17,8 +17,8 @@ class TrackedDay(models.Model):
         constraints = [models.UniqueConstraint(fields=["day", "host"], name="daytally_tracked_key")]
 
 
-class Sighting(models.Model):
-    """An address or a domain that keeps showing a wrong set-up: see `sources.http.sightings`."""
+class SetupProblem(models.Model):
+    """An address or a domain that keeps showing a wrong set-up."""
 
     class Kind(models.TextChoices):
         #: A peer that sends X-Forwarded-For, and is no trusted proxy.

@@ -3,7 +3,7 @@
 import pytest
 
 from sources.models import UserAction
-from tests.sources.importing.logs.writers import Request, caddy
+from tests.sources.importing.formats.logs.writers import Request, caddy
 from tests.sources.stored import log_line, stored
 
 PAGES = """

@@ -7,7 +7,7 @@ from django.core.management import CommandError
 
 from sources.models import Item
 from tests.counting import assert_figures
-from tests.sources.importing.sales.conftest import assert_counted
+from tests.sources.importing.importers.sales.conftest import assert_counted
 from tests.sources.stored import stored
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sources.models import Import, Item, Order, OrderItem
 from sources.recorders import record_order
 from tests.counting import assert_figures, command, count_all, figures
-from tests.sources.importing.sales.conftest import assert_counted
+from tests.sources.importing.importers.sales.conftest import assert_counted
 from tests.sources.stored import stored, undo
 
 TILL = "Order,Date,Product,Qty,Price"

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from sources.models import UserAction
-from tests.sources.importing.logs.writers import Request, caddy, written
+from tests.sources.importing.formats.logs.writers import Request, caddy, written
 from tests.sources.stored import BROWSER, log_line, stored
 
 VISITORS = [f"203.0.113.{number}" for number in range(1, 7)]

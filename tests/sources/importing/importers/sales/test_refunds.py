@@ -7,7 +7,7 @@ import pytest
 from sources.models import Import
 from sources.recorders import record_order, record_order_item
 from tests.counting import assert_figures, command, count_all, figures
-from tests.sources.importing.sales.conftest import assert_counted
+from tests.sources.importing.importers.sales.conftest import assert_counted
 
 TIMES = "\u00d7"
 ANALYTICS = "Date,Order #,Status,Product(s),Items sold,Net Sales"

@@ -11,9 +11,9 @@ from zlib import crc32
 
 from django.core.cache import cache
 
-from sources.http import rates, sightings
+from sources.http import rates, setup_problems
 from sources.http.proxies import Route
-from sources.models import Sighting
+from sources.models import SetupProblem
 from sources.parsing.networks import LOCAL, name_of
 
 SAMPLE = 100
@@ -22,7 +22,7 @@ MOST_SAMPLES_A_MINUTE = 5
 # and where they only share forwarded addresses, as an office's do.
 ENOUGH_RELAYED, ENOUGH_LOCAL, ENOUGH_FORWARDED = 10, 20, 80
 AGENTS_OF_A_SHARED_ADDRESS = 10
-UNTRUSTED, SHARED = Sighting.Kind.UNTRUSTED_PROXY, Sighting.Kind.SHARED_ADDRESS
+UNTRUSTED, SHARED = SetupProblem.Kind.UNTRUSTED_PROXY, SetupProblem.Kind.SHARED_ADDRESS
 
 
 class Browser(NamedTuple):
@@ -34,10 +34,10 @@ class Browser(NamedTuple):
 
 def note(route: Route, agent: str) -> None:
     if route.claimed and not route.is_forwarded:
-        sightings.note(Sighting.Kind.FORWARDER, str(route.client))
+        setup_problems.note(SetupProblem.Kind.FORWARDER, str(route.client))
     if not route.client or not agent.startswith("Mozilla/"):
         return
-    key = rates.window("browsers", sightings.REMEMBERED_SECONDS)
+    key = rates.window("browsers", setup_problems.REMEMBERED_SECONDS)
     if (sample := cache.get(key, [])) is None:
         return
     # A plain tuple, since each page view unpickles the sample.
@@ -47,7 +47,7 @@ def note(route: Route, agent: str) -> None:
         return
     sample.append(browser)
     if len(sample) < SAMPLE:
-        cache.set(key, sample, sightings.REMEMBERED_SECONDS)
+        cache.set(key, sample, setup_problems.REMEMBERED_SECONDS)
     elif rates.count("samples", seconds=60) < MOST_SAMPLES_A_MINUTE:
         cache.delete(key)
     else:  # a busy site has shown enough, and is spared the work for a minute
@@ -60,15 +60,15 @@ def _judge(sample: list[Browser]) -> None:
     for kind, suspects, enough in _suspects(sample):
         if len(suspects) >= enough and 2 * len(suspects) > len(sample):
             commonest = Counter(browser.address for browser in suspects).most_common(3)
-            sightings.store(kind, dict(commonest))
+            setup_problems.store(kind, dict(commonest))
             return
     if len(sample) == SAMPLE:
-        sightings.forget([UNTRUSTED, SHARED])
+        setup_problems.forget([UNTRUSTED, SHARED])
 
 
 def _suspects(sample: list[Browser]) -> Iterator[tuple[str, list[Browser], int]]:
     relayed = [browser for browser in sample if browser.claimed_hash is not None]
-    # One script that makes up addresses is no crowd, nor is one office behind its web filter.
+    # One script that makes up addresses is no proxy, nor is one office behind its web filter.
     senders = {(browser.address, browser.agent_hash) for browser in relayed}
     if len(senders) > 1 and len({browser.claimed_hash for browser in relayed}) >= ENOUGH_RELAYED:
         yield UNTRUSTED, relayed, ENOUGH_RELAYED

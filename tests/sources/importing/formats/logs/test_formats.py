@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sources.models import Import, UserAction
-from tests.sources.importing.logs.writers import (
+from tests.sources.importing.formats.logs.writers import (
     WITHOUT_REFERRERS,
     WRITERS,
     Request,

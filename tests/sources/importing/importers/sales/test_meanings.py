@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.sources.importing.sales.conftest import assert_counted
+from tests.sources.importing.importers.sales.conftest import assert_counted
 
 PRICED = "Order,Date,SKU,Qty,Price"
 UNPRICED = "Order,Date,SKU,Qty"

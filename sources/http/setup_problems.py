@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from sources.http import rates
-from sources.models import Sighting
+from sources.models import SetupProblem
 
 # A stray request is normal. This many in a day are a set-up.
 TIMES_TO_WARN = 5
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 def note(kind: str, name: str) -> None:
     """Counts in the cache, and stores the name at its 5th time, its 10th, its 20th and so on."""
-    key = rates.window(f"sighted:{kind}", REMEMBERED_SECONDS)
+    key = rates.window(f"noted:{kind}", REMEMBERED_SECONDS)
     counts: dict[str, int] = cache.get(key, {})
     times = counts[name] = counts.get(name, 0) + 1
     if len(counts) > MOST_COUNTED:  # Misra-Gries: a flood of one-off names keeps the frequent ones
@@ -41,21 +41,21 @@ def store(kind: str, times_by_name: Mapping[str, int]) -> None:
     if rates.count(f"stored:{kind}", seconds=60) > MOST_WRITES_A_MINUTE:
         return
     now = timezone.now()
-    of_kind = Sighting.objects.filter(kind=kind)
+    of_kind = SetupProblem.objects.filter(kind=kind)
     try:
-        with transaction.atomic(router.db_for_write(Sighting)):
+        with transaction.atomic(router.db_for_write(SetupProblem)):
             for name, times in times_by_name.items():
                 seen = {"times": times, "last_seen_at": now}
-                Sighting.objects.update_or_create(seen, kind=kind, name=name)
+                SetupProblem.objects.update_or_create(seen, kind=kind, name=name)
             kept = _recent().filter(kind=kind).values_list("pk", flat=True)[:MOST_STORED]
             of_kind.exclude(pk__in=list(kept)).delete()
     except DatabaseError as error:  # as when two processes store at once; the request goes on
-        logger.warning("A sighting was not stored: %s", error)
+        logger.warning("A set-up problem was not stored: %s", error)
 
 
 def forget(kinds: Collection[str]) -> None:
-    if stored := list(Sighting.objects.filter(kind__in=kinds).values_list("pk", flat=True)):
-        Sighting.objects.filter(pk__in=stored).delete()
+    if stored := list(SetupProblem.objects.filter(kind__in=kinds).values_list("pk", flat=True)):
+        SetupProblem.objects.filter(pk__in=stored).delete()
 
 
 def recent() -> defaultdict[str, list[str]]:
@@ -66,6 +66,6 @@ def recent() -> defaultdict[str, list[str]]:
     return names
 
 
-def _recent() -> QuerySet[Sighting]:
+def _recent() -> QuerySet[SetupProblem]:
     since = timezone.now() - timedelta(seconds=REMEMBERED_SECONDS)
-    return Sighting.objects.filter(last_seen_at__gte=since).order_by("-times", "-last_seen_at")
+    return SetupProblem.objects.filter(last_seen_at__gte=since).order_by("-times", "-last_seen_at")
