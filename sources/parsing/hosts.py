@@ -9,7 +9,7 @@ from typing import Any
 from sources.parsing.urls import LONGEST_AUTHORITY, authority_of
 
 _AUTHORITY = re.compile(r"(?:.*@)?(?:\[([0-9a-f:.]+)\]|([^\[\]:@]*))(?::[^\[\]@]*)?", re.DOTALL)
-_NAME = re.compile(r"(?:\*?\.+)?+([^\s\x00-\x1f%]{1,253})")
+_NAME = re.compile(r"[^\s\x00-\x1f%]{1,253}")
 
 
 def canonical_host(authority: str) -> str | None:
@@ -20,9 +20,9 @@ def canonical_host(authority: str) -> str | None:
 @lru_cache(1024)  # strangers choose these texts, so they stay out of the large cache
 def named_host(text: str) -> str:
     """The canonical host of a URL, a name or `*.name`. Empty if no site can have that name."""
-    authority = authority_of(text)
+    authority = authority_of(text).removeprefix("*.").lstrip(".")
     host = _host(authority) if len(authority) <= LONGEST_AUTHORITY else None
-    return found[1] if (found := _NAME.fullmatch(host or "")) else ""
+    return host if host and _NAME.fullmatch(host) else ""
 
 
 def is_under(host: str, domains: Iterable[str]) -> bool:

@@ -36,12 +36,12 @@ def test_a_domain_that_counts_may_also_use_the_tracker(db, client, settings):
     assert_figures("* / domain_name / 💩.la = 1")
 
 
-@pytest.mark.parametrize("text", ["", ".", "/path", "a b.example", "[shop.example", "a" * 254])
+@pytest.mark.parametrize("text", ["", "*.", "/path", "a b.example", "[shop.example", "a" * 254])
 def test_what_no_site_can_be_called_names_no_host(text):
     assert named_host(text) == ""
 
 
-@pytest.mark.parametrize("name", ["blog.shop.co.uk", "*.blog.shop.co.uk", ".blog.shop.co.uk"])
+@pytest.mark.parametrize("name", ["blog.shop.co.uk", "*.blog.shop.co.uk", ".www.blog.shop.co.uk"])
 def test_a_sibling_of_a_listed_host_is_no_referrer_but_may_not_use_the_tracker(name):
     own = OwnDomains(name)
     assert own.covers("blog.shop.co.uk")
