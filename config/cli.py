@@ -13,8 +13,6 @@ from sources.terminal.printing import printable, printable_traceback
 
 
 def main() -> None:
-    # This process is ours alone. An `Appender` counts 300,000 records in 3.5 s of CPU, not 4.0.
-    gc.set_threshold(100_000)
     # With no search for garbage at exit, `appender status` takes 0.51 s of CPU, not 0.63.
     atexit.register(gc.freeze)
     sys.excepthook = lambda _type, error, _at: print(printable_traceback(error), file=sys.stderr)
