@@ -13,8 +13,7 @@ from sources.terminal.printing import printable, printable_traceback
 
 
 def main() -> None:
-    # Searching the libraries' objects for garbage would be a quarter of a short command's time.
-    gc.set_threshold(100_000)
+    # With no search for garbage at exit, `appender status` takes 0.51 s of CPU, not 0.63.
     atexit.register(gc.freeze)
     sys.excepthook = lambda _type, error, _at: print(printable_traceback(error), file=sys.stderr)
     if sys.argv[1:2] == ["demo"]:  # it uses neither, so a wrong one must not stop it

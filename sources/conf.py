@@ -1,13 +1,14 @@
-"""The settings that the ways in read, with their defaults. Each may be given as text."""
+"""The settings that the ways in read, and how any setting is read when it is given as text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from configparser import ConfigParser
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
-
-from sources.parsing import networks
 
 EXCLUDE_PATHS = (
     "/admin/",
@@ -19,64 +20,67 @@ EXCLUDE_PATHS = (
     "/xmlrpc.php",
 )
 
+#: Takes a name and a default. The standalone site passes one that looks in the environment.
+Lookup = Callable[[str, Any], Any]
+_setting: Lookup = partial(getattr, settings)
 
-def _list(name: str, default: Iterable[str] = ()) -> tuple[str, ...]:
-    entries = getattr(settings, name, None)
-    if entries is None:
+
+def entries(name: str, default: Iterable[str] = (), look_up: Lookup = _setting) -> tuple[str, ...]:
+    if (given := look_up(name, None)) is None:
         return tuple(default)
-    if isinstance(entries, str):
-        entries = entries.split(",")
-    return tuple(filter(None, (str(each).strip() for each in entries)))
+    if isinstance(given, str):
+        given = given.split(",")
+    return tuple(filter(None, (str(each).strip() for each in given)))
 
 
-def whole_number(name: str) -> int | None:
-    value = getattr(settings, name, None)
+def whole_number(name: str, look_up: Lookup = _setting) -> int | None:
+    value = look_up(name, None)
     try:
         return None if value in (None, "") else int(value)
     except (TypeError, ValueError):
         raise wrong(name, value, "a whole number") from None
 
 
+def boolean(name: str, default: bool, look_up: Lookup = _setting) -> bool:
+    """django-environ would take a misspelled `true` for false."""
+    value = look_up(name, default)
+    if not isinstance(value, str):
+        return bool(value)
+    try:
+        return ConfigParser.BOOLEAN_STATES[value.strip().lower()] if value.strip() else default
+    except KeyError:
+        raise wrong(name, value, "true or false") from None
+
+
 def wrong(name: str, value: object, expected: str) -> ImproperlyConfigured:
     return ImproperlyConfigured(f"{name} has {value!r}. It takes {expected}.")
 
 
-def domains() -> tuple[str, ...]:
-    return _list("DAYTALLY_DOMAINS")
-
-
 def trusted_proxies() -> tuple[str, ...]:
-    return _list("DAYTALLY_TRUSTED_PROXIES", ["private"])
-
-
-def trusted_networks() -> networks.Ranges:
-    entries = trusted_proxies()
-    try:
-        return networks.ranges("loopback", *entries)
-    except ValueError:
-        raise wrong("DAYTALLY_TRUSTED_PROXIES", ",".join(entries), networks.EXPECTED) from None
+    return entries("DAYTALLY_TRUSTED_PROXIES", ["private"])
 
 
 def excluded_paths() -> tuple[str, ...]:
-    return _list("DAYTALLY_EXCLUDE_PATHS", EXCLUDE_PATHS)
+    return entries("DAYTALLY_EXCLUDE_PATHS", EXCLUDE_PATHS)
 
 
 def page_parameters() -> tuple[str, ...]:
     """The query parameters that name a page, and so are part of its `page_path`."""
-    return tuple(map(str.lower, _list("DAYTALLY_PAGE_PARAMETERS")))
+    return tuple(map(str.lower, entries("DAYTALLY_PAGE_PARAMETERS")))
 
 
 def kept_parameters() -> frozenset[str]:
     """The query parameters that a stored URL keeps besides its tags."""
-    return frozenset([*map(str.lower, _list("DAYTALLY_KEEP_PARAMETERS")), *page_parameters()])
+    return frozenset([*map(str.lower, entries("DAYTALLY_KEEP_PARAMETERS")), *page_parameters()])
 
 
-def currency_names() -> dict[str, str]:
+def currency_names(look_up: Lookup = _setting) -> dict[str, str]:
     """Currency codes by the ids that history uses for them."""
     name = "DAYTALLY_CURRENCIES"
-    given = getattr(settings, name, None)
-    pairs = given.items() if isinstance(given, Mapping) else (p.split(":") for p in _list(name))
+    given = look_up(name, None)
+    texts = (pair.split(":") for pair in entries(name, look_up=look_up))
     try:
+        pairs = given.items() if isinstance(given, Mapping) else texts
         return {str(number).strip(): code.strip().upper() for number, code in pairs}
     except ValueError:
         raise wrong(name, given, "pairs such as 1:VND,2:USD") from None
