@@ -1,12 +1,12 @@
-"""System checks that explain a mistake in an appender, or a database that is too old."""
+"""System checks that explain a mistake in an appender."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
-from django.core.checks import CheckMessage, Error, Warning, register
-from django.db import connections, models
+from django.core.checks import CheckMessage, Error, Warning
+from django.db import models
 
 from appenders.base import BaseAppender
 from appenders.frame_appender import FrameAppender
@@ -15,22 +15,10 @@ from appenders.registry import registered
 from appenders.state_appender import StateAppender
 from stats.declarations import Statistic
 from stats.models import MAX_NAME_LENGTH
-from stats.sql.versions import version_problem
 
 _NAME = re.compile(rf"[\w.-]{{1,{MAX_NAME_LENGTH}}}")
 _NAME_RULE = f"Use 1 to {MAX_NAME_LENGTH} letters, digits, dots, hyphens or underscores."
 Mistake = tuple[int, str, str]
-
-
-@register("daytally")
-def check_database_versions(databases: Any = None, **_options: Any) -> list[CheckMessage]:
-    """A server is asked only by a command that names it, as `migrate` does."""
-    return [
-        Error(problem, id="daytally.E105")
-        for connection in connections.all()
-        if connection.vendor == "sqlite" or connection.alias in (databases or ())
-        if (problem := version_problem(connection))
-    ]
 
 
 def check_appenders(**_options: Any) -> list[CheckMessage]:

@@ -6,9 +6,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from sources.columns import ExactTextField, UtcNow
 from stats.models import MAX_NAME_LENGTH, MAX_TYPE_LENGTH
-from stats.sql.columns import KeyField
+from stats.sql.columns import ExactTextField, KeyField, UtcNow
 
 #: A scheduler that has not ticked for this long is taken for dead.
 LONGEST_SILENCE = timedelta(seconds=30)

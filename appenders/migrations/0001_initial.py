@@ -1,7 +1,6 @@
 import django.utils.timezone
 from django.db import migrations, models
 
-import sources.columns
 import stats.sql.columns
 
 
@@ -43,7 +42,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("page_token", models.JSONField(null=True)),
-                ("last_error", sources.columns.ExactTextField(default="")),
+                ("last_error", stats.sql.columns.ExactTextField(default="")),
                 ("recent_runs", models.JSONField(default=list)),
                 ("rows_counted", models.BigIntegerField(default=0)),
                 ("time_zone", models.CharField(default="", max_length=64)),
@@ -98,7 +97,7 @@ class Migration(migrations.Migration):
                 ),
                 ("first_day", models.DateField(null=True)),
                 ("last_day", models.DateField(null=True)),
-                ("requested_by", sources.columns.ExactTextField()),
+                ("requested_by", stats.sql.columns.ExactTextField()),
                 (
                     "stage",
                     models.CharField(
@@ -206,11 +205,11 @@ class Migration(migrations.Migration):
                 ),
                 ("appender", stats.sql.columns.KeyField(max_length=64, verbose_name="appender")),
                 ("row_key", stats.sql.columns.KeyField(max_length=191, verbose_name="row")),
-                ("reason", sources.columns.ExactTextField(verbose_name="reason")),
+                ("reason", stats.sql.columns.ExactTextField(verbose_name="reason")),
                 (
                     "created_at",
                     models.DateTimeField(
-                        db_default=sources.columns.UtcNow(), verbose_name="set aside at"
+                        db_default=stats.sql.columns.UtcNow(), verbose_name="set aside at"
                     ),
                 ),
             ],

@@ -4,7 +4,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import sources.columns
+import stats.sql.columns
 
 
 class Migration(migrations.Migration):
@@ -30,9 +30,9 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.AutoField(primary_key=True, serialize=False)),
                 ("kind", models.CharField(max_length=16, verbose_name="kind")),
-                ("file_name", sources.columns.ExactTextField(verbose_name="file")),
+                ("file_name", stats.sql.columns.ExactTextField(verbose_name="file")),
                 ("options", models.JSONField(default=dict, verbose_name="options")),
-                ("user", sources.columns.ExactTextField(verbose_name="user")),
+                ("user", stats.sql.columns.ExactTextField(verbose_name="user")),
                 (
                     "state",
                     models.CharField(
@@ -55,7 +55,7 @@ class Migration(migrations.Migration):
                     models.DateTimeField(default=django.utils.timezone.now, verbose_name="started"),
                 ),
                 ("summary", models.JSONField(default=dict)),
-                ("error", sources.columns.ExactTextField(blank=True, default="")),
+                ("error", stats.sql.columns.ExactTextField(blank=True, default="")),
                 ("opening", models.CharField(blank=True, default="", max_length=32)),
                 ("reading", models.JSONField(default=dict)),
                 ("after_ids", models.JSONField(default=dict)),
@@ -89,11 +89,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("issue_date", models.DateTimeField(blank=True, null=True)),
-                ("created_at", models.DateTimeField(db_default=sources.columns.UtcNow())),
+                ("created_at", models.DateTimeField(db_default=stats.sql.columns.UtcNow())),
                 ("import_id", models.IntegerField(blank=True, null=True)),
                 ("post_id", models.BigIntegerField(blank=True, null=True)),
-                ("term_ids", sources.columns.ExactTextField(blank=True, null=True)),
-                ("user_agent", sources.columns.ExactTextField(blank=True, null=True)),
+                ("term_ids", stats.sql.columns.ExactTextField(blank=True, null=True)),
+                ("user_agent", stats.sql.columns.ExactTextField(blank=True, null=True)),
             ],
             options={
                 "verbose_name": "post view",
@@ -173,15 +173,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("issue_date", models.DateTimeField(blank=True, null=True)),
-                ("created_at", models.DateTimeField(db_default=sources.columns.UtcNow())),
+                ("created_at", models.DateTimeField(db_default=stats.sql.columns.UtcNow())),
                 ("import_id", models.IntegerField(blank=True, null=True)),
-                ("action_type", sources.columns.ExactTextField(blank=True, null=True)),
+                ("action_type", stats.sql.columns.ExactTextField(blank=True, null=True)),
                 ("user_id", models.BigIntegerField(blank=True, null=True)),
-                ("ip_address", sources.columns.ExactTextField(blank=True, null=True)),
-                ("user_agent", sources.columns.ExactTextField(blank=True, null=True)),
-                ("url", sources.columns.ExactTextField(blank=True, null=True)),
-                ("referrer", sources.columns.ExactTextField(blank=True, null=True)),
-                ("item_type", sources.columns.ExactTextField(blank=True, null=True)),
+                ("ip_address", stats.sql.columns.ExactTextField(blank=True, null=True)),
+                ("user_agent", stats.sql.columns.ExactTextField(blank=True, null=True)),
+                ("url", stats.sql.columns.ExactTextField(blank=True, null=True)),
+                ("referrer", stats.sql.columns.ExactTextField(blank=True, null=True)),
+                ("item_type", stats.sql.columns.ExactTextField(blank=True, null=True)),
                 ("item_id", models.BigIntegerField(blank=True, null=True)),
                 ("action_time", models.BigIntegerField(blank=True, null=True)),
                 ("scroll_depth", models.BigIntegerField(blank=True, null=True)),
@@ -204,10 +204,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("issue_date", models.DateTimeField(blank=True, null=True)),
-                ("created_at", models.DateTimeField(db_default=sources.columns.UtcNow())),
+                ("created_at", models.DateTimeField(db_default=stats.sql.columns.UtcNow())),
                 ("import_id", models.IntegerField(blank=True, null=True)),
-                ("cart_id", sources.columns.ExactTextField(blank=True, null=True)),
-                ("action", sources.columns.ExactTextField(blank=True, null=True)),
+                ("cart_id", stats.sql.columns.ExactTextField(blank=True, null=True)),
+                ("action", stats.sql.columns.ExactTextField(blank=True, null=True)),
                 ("product_id", models.BigIntegerField(blank=True, null=True)),
                 ("quantity", models.BigIntegerField(blank=True, null=True)),
             ],
@@ -218,7 +218,7 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "default_permissions": ["view"],
                 "indexes": [
-                    sources.columns.TextKeyIndex(fields=["cart_id"], name="daytally_cart_key")
+                    stats.sql.columns.TextKeyIndex(fields=["cart_id"], name="daytally_cart_key")
                 ],
             },
         ),
@@ -231,10 +231,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("item_type", sources.columns.ExactTextField(max_length=64)),
+                ("item_type", stats.sql.columns.ExactTextField(max_length=64)),
                 ("item_id", models.BigIntegerField()),
-                ("code", sources.columns.ExactTextField(blank=True, null=True)),
-                ("name", sources.columns.ExactTextField(blank=True, default="")),
+                ("code", stats.sql.columns.ExactTextField(blank=True, null=True)),
+                ("name", stats.sql.columns.ExactTextField(blank=True, default="")),
                 ("import_id", models.IntegerField(blank=True, null=True)),
             ],
             options={
@@ -243,7 +243,7 @@ class Migration(migrations.Migration):
                 "db_table": "daytally_item",
                 "default_permissions": ["view"],
                 "indexes": [
-                    sources.columns.TextKeyIndex(fields=["code"], name="daytally_item_code")
+                    stats.sql.columns.TextKeyIndex(fields=["code"], name="daytally_item_code")
                 ],
                 "constraints": [
                     models.UniqueConstraint(
@@ -262,21 +262,21 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("issue_date", models.DateTimeField(blank=True, null=True)),
-                ("created_at", models.DateTimeField(db_default=sources.columns.UtcNow())),
+                ("created_at", models.DateTimeField(db_default=stats.sql.columns.UtcNow())),
                 ("import_id", models.IntegerField(blank=True, null=True)),
-                ("order_id", sources.columns.ExactTextField(blank=True, null=True)),
-                ("cart_id", sources.columns.ExactTextField(blank=True, null=True)),
-                ("payment_status", sources.columns.ExactTextField(blank=True, null=True)),
-                ("currency", sources.columns.ExactTextField(blank=True, null=True)),
+                ("order_id", stats.sql.columns.ExactTextField(blank=True, null=True)),
+                ("cart_id", stats.sql.columns.ExactTextField(blank=True, null=True)),
+                ("payment_status", stats.sql.columns.ExactTextField(blank=True, null=True)),
+                ("currency", stats.sql.columns.ExactTextField(blank=True, null=True)),
                 (
                     "amount",
-                    sources.columns.AmountField(
+                    stats.sql.columns.AmountField(
                         blank=True, decimal_places=4, max_digits=24, null=True
                     ),
                 ),
                 (
                     "refunded_amount",
-                    sources.columns.AmountField(
+                    stats.sql.columns.AmountField(
                         blank=True, decimal_places=4, max_digits=24, null=True
                     ),
                 ),
@@ -288,7 +288,7 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "default_permissions": ["view"],
                 "indexes": [
-                    sources.columns.TextKeyIndex(fields=["order_id"], name="daytally_order_key")
+                    stats.sql.columns.TextKeyIndex(fields=["order_id"], name="daytally_order_key")
                 ],
             },
         ),
@@ -302,14 +302,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("issue_date", models.DateTimeField(blank=True, null=True)),
-                ("created_at", models.DateTimeField(db_default=sources.columns.UtcNow())),
+                ("created_at", models.DateTimeField(db_default=stats.sql.columns.UtcNow())),
                 ("import_id", models.IntegerField(blank=True, null=True)),
                 ("order_item_id", models.BigIntegerField(blank=True, null=True)),
-                ("order_id", sources.columns.ExactTextField(blank=True, null=True)),
+                ("order_id", stats.sql.columns.ExactTextField(blank=True, null=True)),
                 ("product_id", models.BigIntegerField(blank=True, null=True)),
                 ("quantity", models.BigIntegerField(blank=True, null=True)),
                 ("refunded_quantity", models.BigIntegerField(blank=True, null=True)),
-                ("payment_status", sources.columns.ExactTextField(blank=True, null=True)),
+                ("payment_status", stats.sql.columns.ExactTextField(blank=True, null=True)),
             ],
             options={
                 "verbose_name": "order item state",
@@ -319,7 +319,7 @@ class Migration(migrations.Migration):
                 "default_permissions": ["view"],
                 "indexes": [
                     models.Index(fields=["order_item_id"], name="daytally_order_item_key"),
-                    sources.columns.TextKeyIndex(
+                    stats.sql.columns.TextKeyIndex(
                         fields=["order_id"], name="daytally_order_item_order"
                     ),
                 ],
@@ -335,13 +335,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("issue_date", models.DateTimeField(blank=True, null=True)),
-                ("created_at", models.DateTimeField(db_default=sources.columns.UtcNow())),
+                ("created_at", models.DateTimeField(db_default=stats.sql.columns.UtcNow())),
                 ("import_id", models.IntegerField(blank=True, null=True)),
                 ("rating_id", models.BigIntegerField(blank=True, null=True)),
-                ("item_type", sources.columns.ExactTextField(blank=True, null=True)),
+                ("item_type", stats.sql.columns.ExactTextField(blank=True, null=True)),
                 ("item_id", models.BigIntegerField(blank=True, null=True)),
                 ("stars", models.BigIntegerField(blank=True, null=True)),
-                ("status", sources.columns.ExactTextField(blank=True, null=True)),
+                ("status", stats.sql.columns.ExactTextField(blank=True, null=True)),
             ],
             options={
                 "verbose_name": "rating state",
@@ -361,7 +361,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("host", sources.columns.ExactTextField(max_length=253)),
+                ("host", stats.sql.columns.ExactTextField(max_length=253)),
                 ("day", models.DateField()),
             ],
             options={

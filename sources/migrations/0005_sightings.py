@@ -1,6 +1,6 @@
 from django.db import migrations, models
 
-import sources.columns
+import stats.sql.columns
 
 
 class Migration(migrations.Migration):
@@ -30,7 +30,7 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                ("name", sources.columns.ExactTextField(max_length=253)),
+                ("name", stats.sql.columns.ExactTextField(max_length=253)),
                 ("times", models.BigIntegerField()),
                 ("last_seen_at", models.DateTimeField()),
             ],

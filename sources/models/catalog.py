@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from sources.columns import ExactTextField, TextKeyIndex
+from stats.sql.columns import ExactTextField, TextKeyIndex
 
 MAX_ITEM_TYPE = 64
 

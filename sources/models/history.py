@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from sources.columns import AmountField, ExactTextField, TextKeyIndex, UtcNow
+from stats.sql.columns import AmountField, ExactTextField, TextKeyIndex, UtcNow
 
 
 def text() -> ExactTextField:

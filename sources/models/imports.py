@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from sources.columns import ExactTextField
+from stats.sql.columns import ExactTextField
 
 
 class Import(models.Model):

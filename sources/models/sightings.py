@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from sources.columns import ExactTextField
+from stats.sql.columns import ExactTextField
 
 
 class TrackedDay(models.Model):

@@ -1,6 +1,11 @@
 """Everything that differs between SQLite, MySQL and PostgreSQL."""
 
-from stats.sql.connecting import connection_of, dropped_when_frozen
+from stats.sql.connecting import (
+    atomic,
+    connection_of,
+    dropped_when_frozen,
+    threads_see_the_same_rows,
+)
 from stats.sql.reading import (
     IsOneOf,
     fetch,
@@ -15,6 +20,7 @@ __all__ = [
     "IsOneOf",
     "TooLarge",
     "add",
+    "atomic",
     "check_money",
     "connection_of",
     "dropped_when_frozen",
@@ -25,4 +31,5 @@ __all__ = [
     "insert_blobs",
     "malformed_figures",
     "quick_times",
+    "threads_see_the_same_rows",
 ]

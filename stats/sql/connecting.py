@@ -1,3 +1,5 @@
+"""Which connection a model uses, and transactions on it."""
+
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
@@ -11,6 +13,23 @@ IDLE_TRANSACTION_SECONDS = 10
 def connection_of(model: type[Model]) -> BaseDatabaseWrapper:
     """The model's primary database: a replica would hide rows and marks."""
     return connections[router.db_for_write(model)]
+
+
+def is_mariadb(connection: BaseDatabaseWrapper) -> bool:
+    return getattr(connection, "mysql_is_mariadb", False)
+
+
+def threads_see_the_same_rows() -> bool:
+    """Each thread has its own connection, which lacks another's uncommitted or in-memory rows."""
+    return not any(
+        connection.in_atomic_block or getattr(connection, "is_in_memory_db", bool)()
+        for connection in connections.all(initialized_only=True)
+    )
+
+
+def atomic(model: type[Model]) -> transaction.Atomic:
+    """A transaction on the model's database, which a host project's router may choose."""
+    return transaction.atomic(connection_of(model).alias)
 
 
 def dropped_when_frozen(connection: BaseDatabaseWrapper) -> AbstractContextManager[None]:
@@ -37,8 +56,7 @@ def _on_postgresql(connection: BaseDatabaseWrapper) -> Iterator[None]:
 
 @contextmanager
 def _on_mysql(connection: BaseDatabaseWrapper) -> Iterator[None]:
-    is_mariadb = getattr(connection, "mysql_is_mariadb", False)
-    setting = "idle_transaction_timeout" if is_mariadb else "wait_timeout"
+    setting = "idle_transaction_timeout" if is_mariadb(connection) else "wait_timeout"
     with connection.cursor() as cursor:
         cursor.execute(f"SET {setting} = {IDLE_TRANSACTION_SECONDS}")
     try:

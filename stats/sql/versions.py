@@ -1,9 +1,11 @@
 """The oldest version of each database on which Daytally's SQL works."""
 
 from contextlib import suppress
+from typing import Any
 
 from django.apps import apps
-from django.db import NotSupportedError, router
+from django.core.checks import CheckMessage, Error
+from django.db import NotSupportedError, connections, router
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 _OLDEST = {
@@ -12,6 +14,16 @@ _OLDEST = {
     "MariaDB": (10, 5),  # Django's own limit
     "PostgreSQL": (14,),  # Django's own limit
 }
+
+
+def check_database_versions(databases: Any = None, **_options: Any) -> list[CheckMessage]:
+    """A server is asked only by a command that names it, as `migrate` does."""
+    return [
+        Error(problem, id="daytally.E105")
+        for connection in connections.all()
+        if connection.vendor == "sqlite" or connection.alias in (databases or ())
+        if (problem := version_problem(connection))
+    ]
 
 
 def version_problem(connection: BaseDatabaseWrapper) -> str | None:
