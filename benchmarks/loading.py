@@ -15,9 +15,8 @@ def load(kind: str, rows: int, days: int) -> None:
     generated = history(kind, rows, days)
     while batch := list(islice(generated, 50_000)):
         frame = pl.DataFrame(batch, infer_schema_length=None)
-        frame = frame.with_columns(pl.col("issue_date").dt.strftime("%Y-%m-%d %H:%M:%S%.6f"))
         with transaction.atomic():
-            sql.insert(model, frame.cast({pl.Null: pl.Int64}))
+            sql.insert(model, frame)
 
 
 def _model(kind: str) -> type:

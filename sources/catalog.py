@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from django.db import models
 from xxhash import xxh3_64_intdigest
 
-from sources.database import connection_of, rows_with
 from sources.models import Cart, Item, OrderItem, PostView, Rating, UserAction
 from sources.models.catalog import MAX_ITEM_TYPE
+from stats import sql
 
 # Far above any shop's own ids, and below 2**53, so that JavaScript holds them exactly.
 FIRST_GENERATED_ID = 2**52
@@ -45,16 +45,10 @@ def clean_type(item_type: str | None) -> str | None:
     return cleaned if 0 < len(cleaned) <= MAX_ITEM_TYPE else None
 
 
-def names(item_type: str, item_ids: Iterable[int]) -> dict[int, str]:
-    """The name, else the code, of each of these items that the catalog has."""
-    items = rows_with(Item.objects.filter(item_type=item_type), "item_id", item_ids)
-    return {item.item_id: str(item) for item in items}
-
-
 def find_ids(codes: Collection[Code]) -> dict[Code, int]:
     """The ids of the known codes. Where a code has two, the shop's own wins."""
     items = Item.objects.order_by("-item_id").values_list("item_type", "code", "item_id")
-    found = rows_with(items, "code", {code for _, code in codes})
+    found = sql.rows_with(items, "code", {code for _, code in codes})
     return {(item_type, code): item_id for item_type, code, item_id in found}
 
 
@@ -92,7 +86,7 @@ def labels(keys: Collection[Key]) -> dict[Key, Label]:
     for item_type in {item_type for item_type, _ in keys}:
         items = Item.objects.filter(item_type=item_type).values_list("item_id", "code", "name")
         wanted = [item_id for kind, item_id in keys if kind == item_type]
-        for item_id, code, name in rows_with(items, "item_id", wanted):
+        for item_id, code, name in sql.rows_with(items, "item_id", wanted):
             found[item_type, item_id] = (code, name)
     return found
 
@@ -111,14 +105,8 @@ def changes(
 
 
 def save(changed: dict[Key, Label]) -> None:
-    names_its_key = connection_of(Item).features.supports_update_conflicts_with_target
-    Item.objects.bulk_create(
-        (
-            Item(item_type=item_type, item_id=item_id, code=code, name=name)
-            for (item_type, item_id), (code, name) in sorted(changed.items())
-        ),
-        batch_size=1000,
-        update_conflicts=True,
-        update_fields=["code", "name"],
-        unique_fields=["item_type", "item_id"] if names_its_key else None,
-    )
+    items = [
+        Item(item_type=item_type, item_id=item_id, code=code, name=name)
+        for (item_type, item_id), (code, name) in sorted(changed.items())
+    ]
+    sql.insert_or_update(items, ["item_type", "item_id"], ["code", "name"])

@@ -8,7 +8,6 @@ from django.utils.translation import gettext_lazy as _
 from appenders import OBJECT, Increments, Scope, StateAppender, Statistic, register
 from appenders.builtin.columns import IS_PAID, PAYMENT_STATUSES, one_of, with_codes
 from sources.models import Order
-from stats.sql import IsOneOf, connection_of
 
 SITE = (Scope.SITE,)
 LACKS_AMOUNT = IS_PAID & pl.col("amount").is_null()
@@ -41,10 +40,9 @@ class OrderAppender(StateAppender):
         return rows.with_columns(is_unreadable=pl.col("id").is_in(unreadable))
 
     def rejections(self) -> dict[str, pl.Expr]:
-        on_sqlite = connection_of(Order).vendor == "sqlite"
-        limit = " of at most the 15 significant digits that SQLite keeps" if on_sqlite else ""
+        unreadable = "The amount is not a number (on SQLite, of at most 15 significant digits)."
         return one_of("payment_status", PAYMENT_STATUSES) | {
-            f"The amount is not a number{limit}.": pl.col("is_unreadable"),
+            unreadable: pl.col("is_unreadable"),
             "A PAID order needs an amount.": LACKS_AMOUNT,
             "A PAID order needs a currency.": IS_PAID & pl.col("currency").is_null(),
         }
@@ -81,7 +79,6 @@ class OrderAppender(StateAppender):
 
     def _with_stored_amount(self, ids: pl.Series) -> list[int]:
         """An amount that cannot be read exactly is null in a frame, like a missing one."""
-        if ids.is_empty():
-            return []
-        rows = self.history.filter(IsOneOf("pk", ids)).annotate(text=Cast("amount", TextField()))
-        return [key for key, text in rows.values_list("pk", "text") if text and text.strip()]
+        texts = self.history.values_list("pk", Cast("amount", TextField()))
+        parts = (texts.filter(pk__in=list(ids[at : at + 900])) for at in range(0, len(ids), 900))
+        return [key for part in parts for key, text in part if text and text.strip()]

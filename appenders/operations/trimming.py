@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import polars as pl
 from django.db import connections, transaction
@@ -10,13 +12,13 @@ from django.db.models import Q, QuerySet
 
 from appenders.engine import dead_letters
 from appenders.frame_appender import map_distinct
-from appenders.operations.pruning import id_batches
 from appenders.registry import readers_of
 from sources.models import UserAction
 from sources.parsing.stored_urls import TRIMS, referrer_url
 from stats import sql
-from stats.sql.frames import read_frame
+from stats.sql.frames import frames_by_id, read_frame
 
+_ROWS_A_BATCH = 5_000
 _QUOTED_URL = re.compile(r"(?:\w+://|/)[^\s'\"]*")
 
 
@@ -30,8 +32,8 @@ def trim_urls(*, dry_run: bool = False, on_batch: Callable[[], object] = lambda:
     """Each batch commits by itself, and a trimmed row is not written again."""
     readers, trimmed = readers_of(UserAction), Trimmed()
     history = readers[0].history
-    marks = [(f"{column}__contains", mark) for column in TRIMS for mark in "?#@"]
-    for batch in id_batches(history.filter(Q(*marks, _connector=Q.OR)), list(TRIMS)):
+    marks = (Q((f"{column}__contains", mark)) for column in TRIMS for mark in "?#@")
+    for batch in frames_by_id(history.filter(reduce(or_, marks)), list(TRIMS), _ROWS_A_BATCH):
         ids = _changes(batch)["id"]
         if len(ids) and not dry_run:
             _write(history.filter(sql.IsOneOf("pk", ids)))

@@ -13,12 +13,12 @@ from ninja.security import HttpBearer
 from pydantic import Field
 
 from sources import catalog
-from sources.database import atomic
 from sources.http import receipts, tokens
 from sources.http.schemas import CatalogRow, RowSchema, row_schema
-from sources.models import HISTORY_KINDS, History, Receipt, Token
+from sources.models import HISTORY_KINDS, History, Receipt, Token, UserAction
 from sources.rows import store, store_items
 from sources.signals import Rejection, rejections
+from stats import sql
 
 MAX_ROWS = 5000
 MAX_BODY_BYTES = 2_500_000
@@ -82,7 +82,7 @@ def _add_endpoint(kind: str, schema: type[RowSchema], save: Callable[..., list[A
         warnings = _warnings(HISTORY_KINDS[kind], given) if kind in HISTORY_KINDS else []
         if key:
             Receipt.objects.filter(created_at__lt=timezone.now() - KEYS_KEPT_FOR).delete()
-        with atomic():
+        with sql.atomic(UserAction):
             if key and _is_repeat(request, kind, key):
                 return Written(added=0, repeated=True, warnings=warnings)
             return Written(added=len(save(given)), repeated=False, warnings=warnings)

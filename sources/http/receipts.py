@@ -2,9 +2,9 @@
 
 from django.db import IntegrityError
 
-from sources.database import atomic
 from sources.http.tokens import digest
 from sources.models import Receipt
+from stats import sql
 
 
 def claim(key: str, body: str = "") -> Receipt | None:
@@ -13,7 +13,7 @@ def claim(key: str, body: str = "") -> Receipt | None:
     Of two requests at once, the second waits here for the first to commit.
     """
     try:
-        with atomic():
+        with sql.atomic(Receipt):
             Receipt.objects.create(key_digest=digest(key), body_digest=digest(body))
     except IntegrityError:
         return Receipt.objects.get(pk=digest(key))

@@ -12,10 +12,10 @@ import polars as pl
 from pyroaring import BitMap64
 from xxhash import xxh3_64_intdigest
 
-from sources.database import rows_with
 from sources.importing import holding
 from sources.importing.lock import import_lock
 from sources.models import HISTORY_KINDS, Fingerprints, HeldRows, History, Import
+from stats import sql
 
 
 def fingerprint(identities: pl.Series) -> pl.Series:
@@ -117,7 +117,7 @@ class KnownRows:
         if not (new := sorted(set(overlapping.values_list("pk", flat=True)) - self._seen)):
             return
         self._seen.update(new)
-        rows = pl.concat(map(self._hashes, rows_with(self._blocks.order_by("pk"), "pk", new)))
+        rows = pl.concat(map(self._hashes, sql.rows_with(self._blocks.order_by("pk"), "pk", new)))
         while self._runs and self._runs[-1].left <= 2 * rows.height:
             rows = pl.concat([self._runs.pop().unspent(), rows])
         self._runs.append(_SortedHashes(rows))

@@ -9,11 +9,11 @@ from django.db.models import Sum
 from django.db.models.functions import Length
 from django.utils import timezone
 
-from sources.database import atomic
 from sources.importing import raw_input, run
 from sources.importing.problems import CannotImport
 from sources.importing.undo import undo
 from sources.models import Import, UploadPart
+from stats import sql
 
 PART_BYTES = 1_000_000
 SMALL_UPLOAD_BYTES = 500_000
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 def upload(record: Import, file: File) -> None:
     """Saves a new import with its file, and has it checked."""
     raw_input.delete_expired()
-    with atomic():
+    with sql.atomic(Import):
         record.state = Import.State.FAILED
         record.expires_at = timezone.now() + raw_input.UPLOADS_KEPT_FOR
         record.save()

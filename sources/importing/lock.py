@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sources.database import atomic
-from sources.models import ImportTurn
+from sources.models import ImportTurn, UserAction
+from stats import sql
 
 
 @contextmanager
 def import_lock() -> Iterator[None]:
     """A transaction that no other import's overlaps."""
     ImportTurn.objects.get_or_create(pk=1)
-    with atomic():
+    with sql.atomic(UserAction):
         ImportTurn.objects.filter(pk=1).update(id=1)
         yield

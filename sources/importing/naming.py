@@ -5,8 +5,8 @@ from typing import Any
 
 from sources import catalog
 from sources.catalog import Key, Label
-from sources.database import in_parts
 from sources.models import Import, Item, Naming
+from stats import sql
 
 
 def name_items(given: dict[Key, Label], kind: str, record: Import | None) -> set[Key]:
@@ -78,5 +78,5 @@ def _delete(keys: set[Key]) -> None:
     for item_type, item_id in keys:
         by_type[item_type].append(item_id)
     for item_type, ids in by_type.items():
-        for items in in_parts(Item.objects.filter(item_type=item_type), "item_id", ids):
+        for items in sql.in_parts(Item.objects.filter(item_type=item_type), "item_id", ids):
             items.delete()

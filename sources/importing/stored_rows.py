@@ -1,29 +1,35 @@
-"""Reading history rows back, typed as a file's rows are."""
+"""Storing a file's rows in history, and reading them back typed as a file's are."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
-from django.db import models
+from django.db.models import QuerySet
+from django.utils import timezone
+from pyroaring import BitMap64
 
-from sources.database import rows_with
 from sources.importing.formats.numbers import MONEY
-from sources.importing.formats.times import UTC_TIME
+from sources.models import History, own_fields
+from stats import sql
+from stats.sql.frames import read_frame
 
-TYPES: dict[type, Any] = {
-    models.DateTimeField: UTC_TIME,
-    models.DecimalField: MONEY,
-    models.IntegerField: pl.Int64,
-    models.TextField: pl.String,
-}
+
+def insert(model: type[History], rows: pl.DataFrame, import_id: int) -> BitMap64:
+    """Takes the frame's columns that the table has. Returns the ids, which ascend as the rows."""
+    names = [field.name for field in own_fields(model) if field.name in rows.columns]
+    rows = rows.with_columns(import_id=pl.lit(import_id)).select(
+        "import_id", *(name for name in names if rows[name].null_count() < rows.height)
+    )
+    if "created_at" in rows.columns:
+        rows = rows.with_columns(pl.col("created_at").fill_null(timezone.now()))
+    return sql.insert_for_ids(model._default_manager.filter(import_id=import_id), rows)
 
 
 def stored_rows(
-    rows: models.QuerySet, columns: Iterable[str], key: str, values: Iterable[Any]
+    rows: QuerySet, columns: Iterable[str], key: str, values: Iterable[Any]
 ) -> pl.DataFrame:
     """The `id` and the columns of the rows whose key has one of the values."""
-    fields = map(rows.model._meta.get_field, ["id", *columns])
-    schema = {f.name: next(t for kind, t in TYPES.items() if isinstance(f, kind)) for f in fields}
-    found = rows_with(rows.values_list(*schema), key, values)
-    # SQLite keeps whatever a program inserted, so a value of another type reads as null.
-    return pl.DataFrame(list(found), schema=schema, orient="row", strict=False)
+    names = list(dict.fromkeys(["id", *columns]))
+    parts = list(sql.in_parts(rows, key, values)) or [rows.none()]
+    found = pl.concat(read_frame(part, names) for part in parts)
+    return found.cast({pl.selectors.decimal(): MONEY}, strict=False)

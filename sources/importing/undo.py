@@ -9,7 +9,6 @@ from django.db.models import F, Max, Min
 from django.utils import timezone
 from pyroaring import BitMap64
 
-from sources.database import in_parts
 from sources.importing import fingerprints, holding, raw_input
 from sources.importing.importers.sales.undo import SalesUndo
 from sources.importing.lock import import_lock
@@ -17,6 +16,7 @@ from sources.importing.naming import take_back_names
 from sources.importing.problems import CannotImport
 from sources.models import HISTORY_KINDS, HeldRows, Import
 from sources.signals import CannotWithdraw, withdrawing
+from stats import sql
 
 
 @dataclass
@@ -91,7 +91,7 @@ def _take_back(record: Import) -> Undone:
 def _delete(kind: str, ids: BitMap64) -> int:
     imported = HISTORY_KINDS[kind]._default_manager.exclude(import_id=None)
     holding.release(HeldRows.objects.filter(kind=kind), ids)
-    return sum(rows.delete()[0] for rows in in_parts(imported, "pk", ids))
+    return sum(rows.delete()[0] for rows in sql.in_parts(imported, "pk", ids))
 
 
 def _hand_over(record: Import, kind: str, heirs: dict[int, BitMap64]) -> Counter[int]:
@@ -99,7 +99,7 @@ def _hand_over(record: Import, kind: str, heirs: dict[int, BitMap64]) -> Counter
     moved: Counter[int] = Counter()
     own = HISTORY_KINDS[kind]._default_manager.filter(import_id=record.pk)
     for heir, ids in heirs.items():
-        moved[heir] = sum(rows.update(import_id=heir) for rows in in_parts(own, "pk", ids))
+        moved[heir] = sum(rows.update(import_id=heir) for rows in sql.in_parts(own, "pk", ids))
         Import.objects.filter(pk=heir).update(rows=F("rows") + moved[heir])
     fingerprints.hand_over(record, kind, heirs)
     return moved

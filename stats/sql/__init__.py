@@ -1,20 +1,15 @@
-"""Everything that differs between SQLite, MySQL and PostgreSQL."""
+"""Everything that differs between SQLite, MySQL and PostgreSQL. It imports no model."""
 
+from stats.sql.adding import TooLarge, add, check_money, malformed_figures
 from stats.sql.connecting import (
     atomic,
     connection_of,
     dropped_when_frozen,
     threads_see_the_same_rows,
 )
-from stats.sql.reading import (
-    IsOneOf,
-    fetch,
-    fetch_columns,
-    in_parts,
-    malformed_figures,
-    quick_times,
-)
-from stats.sql.writing import TooLarge, add, check_money, insert, insert_blobs
+from stats.sql.inserting import insert, insert_blobs, insert_for_ids, insert_or_update
+from stats.sql.lookups import IsOneOf, in_parts, rows_with
+from stats.sql.reading import fetch, quick_times
 
 __all__ = [
     "IsOneOf",
@@ -25,11 +20,13 @@ __all__ = [
     "connection_of",
     "dropped_when_frozen",
     "fetch",
-    "fetch_columns",
     "in_parts",
     "insert",
     "insert_blobs",
+    "insert_for_ids",
+    "insert_or_update",
     "malformed_figures",
     "quick_times",
+    "rows_with",
     "threads_see_the_same_rows",
 ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 from django.db import models
 
-from stats import sql
+from stats.sql.reading import fetch_columns
 
 TIME = pl.Datetime("us", "UTC")
 # SQLite keeps a time as the text that it was given. The first is Django's own spelling.
@@ -40,7 +40,7 @@ def read_frame(queryset: models.QuerySet, names: Sequence[str]) -> pl.DataFrame:
     """The named fields of every row. A value that is not of its field's type reads as null."""
     fields = [queryset.model._meta.get_field(name) for name in names]
     dtypes = {field: dtype_of(field) for field in fields}
-    columns = dict(zip(dtypes, sql.fetch_columns(queryset, dtypes), strict=True))
+    columns = dict(zip(dtypes, fetch_columns(queryset, dtypes), strict=True))
     return pl.DataFrame(
         [_typed(columns[f], dtypes[f]).alias(name) for name, f in zip(names, fields, strict=True)]
     )

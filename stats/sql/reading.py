@@ -1,6 +1,5 @@
-"""Fetches many values quickly, and finds rows by a long list of keys."""
+"""Fetches many values quickly."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -10,13 +9,12 @@ from typing import Any
 import polars as pl
 from django.core.exceptions import EmptyResultSet
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import BooleanField, CharField, F, Field, Lookup, QuerySet, TextField
+from django.db.models import CharField, Field, QuerySet, TextField
 from django.db.models.expressions import RawSQL
 
+from stats.sql.columns import SQLITE_DIGITS
 from stats.sql.connecting import connection_of
-from stats.sql.writing import SQLITE_DIGITS, mysql_literal
 
-_VALUES_A_QUERY = 20_000
 _MYSQL_DATETIME = 12
 _PLAIN_TYPES = (pl.Int64, pl.Float64, pl.Boolean)
 
@@ -95,23 +93,6 @@ def _sqlite_text(column: str, kind: str) -> str:
     return f"CAST({column} AS TEXT)"
 
 
-def malformed_figures(figures: QuerySet, keys: Sequence[str]) -> pl.DataFrame:
-    """The keys of rows whose values do not fit their columns, and what is `stored` there.
-
-    Only SQLite lets a fraction or text into them, and reading would round that out of sight.
-    """
-    value, amount = "record_value", "record_decimal_value"
-    is_malformed = (
-        f"typeof({value}) != 'integer' OR typeof({amount}) NOT IN ('integer', 'real') "
-        f"OR abs({amount} - round({amount}, 4)) > abs({amount} * 1e-14)"
-    )
-    stored = RawSQL(f"quote({value}) || iif({amount} = 0, '', ', ' || quote({amount}))", [])
-    found = figures.filter(RawSQL(is_malformed, [], BooleanField())).annotate(stored=stored)
-    is_lenient = connection_of(figures.model).vendor == "sqlite"
-    rows = list(found.values_list(*keys, "stored")) if is_lenient else []
-    return pl.DataFrame(rows, [*keys, "stored"], orient="row")
-
-
 @contextmanager
 def quick_times(connection: BaseDatabaseWrapper) -> Iterator[None]:
     """Swaps mysqlclient's parser of times, which is written in Python, for the built-in one."""
@@ -131,37 +112,6 @@ def quick_times(connection: BaseDatabaseWrapper) -> Iterator[None]:
         yield
     finally:
         connection.connection.converter = usual
-
-
-class IsOneOf(Lookup):
-    """`field IN values`, without the ORM's cost for each of many thousand values.
-
-    It must be a lookup: Django writes any other condition as `(...) = 1`, which hides the index.
-    """
-
-    prepare_rhs = False
-
-    def __init__(self, field: str, values: pl.Series) -> None:
-        super().__init__(F(field), None)
-        self._values = values
-
-    def as_sql(self, compiler: Any, connection: BaseDatabaseWrapper) -> tuple[str, Any]:
-        column, values = compiler.compile(self.lhs)[0], self._values
-        if connection.vendor == "mysql":
-            listed = values.to_frame("value").select(
-                mysql_literal("value", values.dtype).str.join(",")
-            )
-            return f"{column} IN ({listed.item() or 'NULL'})", []
-        plain = (values if values.dtype.is_integer() else values.cast(pl.String)).to_list()
-        if connection.vendor == "postgresql":
-            return f"{column} = ANY(%s)", [plain]
-        return f"{column} IN (SELECT value FROM json_each(%s))", [json.dumps(plain)]
-
-
-def in_parts(rows: QuerySet, field: str, values: pl.Series) -> Iterator[QuerySet]:
-    """The rows whose field has one of the values, in as many queries as that takes."""
-    for part in values.sort().to_frame().iter_slices(_VALUES_A_QUERY):
-        yield rows.filter(IsOneOf(field, part.to_series()))
 
 
 def fetch(connection: BaseDatabaseWrapper, sql: str, params: Sequence[Any]) -> Sequence[Any]:

@@ -16,9 +16,9 @@ from sources.importing.formats.table import Cell
 from sources.importing.holding import hold
 from sources.importing.importers.base import CheckedRows, Importer
 from sources.importing.importers.identities import Identities, OtherExports
-from sources.importing.insert import insert
 from sources.importing.options import header_key
 from sources.importing.problems import stop_for
+from sources.importing.stored_rows import insert
 from sources.importing.storing import with_item_ids, with_trimmed_links
 from sources.models import HISTORY_KINDS, Import, own_fields
 from sources.models.history import REQUIRED_COLUMNS

@@ -1,7 +1,7 @@
 import pytest
 
 from appenders.models import DeadLetter
-from appenders.operations import pruning
+from appenders.operations import trimming
 from appenders.operations.trimming import trim_urls
 from sources.models import UserAction
 from tests.appenders.histories import view
@@ -39,7 +39,7 @@ def test_an_interrupted_run_keeps_its_batches_and_the_next_does_the_rest(monkeyp
     def interrupt():
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(pruning, "_ROWS_A_BATCH", 2)
+    monkeypatch.setattr(trimming, "_ROWS_A_BATCH", 2)
     for number in range(5):
         view(url=f"/?token={number}")
     with pytest.raises(KeyboardInterrupt):

@@ -15,10 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sources.importing import background
-from sources.importing import insert as insert_module
 from sources.importing.importers import history
 from sources.models import Fingerprints, Import, Item, Order, PostView, UserAction
 from sources.recorders import record_cart, record_item
+from stats.sql import inserting
 from tests.counting import assert_figures, command, count_all, figures, insert
 from tests.sources.stored import log_line, stored, undo
 
@@ -247,12 +247,12 @@ def test_undo_works_after_an_explicit_high_id(transactional_db, load):
 
 
 def test_an_import_knows_its_rows_among_those_of_other_writers(load, monkeypatch):
-    def write_with_a_gap(cursor, target, rows, write=insert_module.WRITERS[connection.vendor]):
-        write(cursor, target, rows[:1])
+    def write_with_a_gap(model, rows, write=inserting.insert):
+        write(model, rows[:1])
         insert("actions", {"issue_date": "2025-10-09", "action_type": "PAGE_VIEW"})
-        write(cursor, target, rows[1:])
+        write(model, rows[1:])
 
-    monkeypatch.setitem(insert_module.WRITERS, connection.vendor, write_with_a_gap)
+    monkeypatch.setattr(inserting, "insert", write_with_a_gap)
     load("actions", views(1, 2, 3, 4, 5))
     undo(0)
     assert days_stored() == {9: 2}

@@ -27,9 +27,9 @@ from sources.importing.importers.sales.reading.file import SalesFile
 from sources.importing.importers.sales.reading.meaning import Meaning
 from sources.importing.importers.sales.reading.orders import statements_of
 from sources.importing.importers.sales.statements import lines_of
-from sources.importing.insert import insert
 from sources.importing.naming import name_items
 from sources.importing.problems import stop_for
+from sources.importing.stored_rows import insert
 from sources.models import Import, Order, OrderItem
 
 LINES_PER_PILE = 25_000

@@ -18,8 +18,7 @@ from sources.importing.importers.sales.merging.earlier import (
 from sources.importing.importers.sales.merging.missing import missing_rows
 from sources.importing.importers.sales.merging.standing import ranked
 from sources.importing.importers.sales.merging.timeline import timeline
-from sources.importing.insert import insert
-from sources.importing.stored_rows import stored_rows
+from sources.importing.stored_rows import insert, stored_rows
 from sources.models import HISTORY_KINDS, Import, Order
 from stats.streaming.spool import Spool
 

@@ -1,55 +1,22 @@
-"""Inserts frames, and adds them to the stored figures."""
+"""Adds to the stored figures exactly, and finds those that are not exact."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
-from itertools import chain
 
 import polars as pl
 from django.db import DataError, IntegrityError, OperationalError
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Model
-from django.utils import timezone
+from django.db.models import BooleanField, Model, QuerySet
+from django.db.models.expressions import RawSQL
 
-from stats.sql.connecting import connection_of
-
-SQLITE_DIGITS = 15
-# With the longest keys, a statement stays under MySQL's default packet limit.
-_STATEMENT_ROWS = 5_000
-_SQLITE_PARAMETERS = 4_000
+from stats.sql.columns import MYSQL_UTC_NOW, SQLITE_DIGITS
+from stats.sql.connecting import connection_of, is_mariadb
+from stats.sql.inserting import insert
 
 
 class TooLarge(DataError):
     """A figure does not fit its column."""
-
-
-def insert(model: type[Model], rows: pl.DataFrame, on_conflict: str = "") -> None:
-    connection = connection_of(model)
-    table = model._meta.db_table
-    columns = ", ".join(rows.columns)
-    head = f"INSERT INTO {table} ({columns})"
-    rows = rows.cast({pl.Date: pl.String, pl.Decimal: pl.String})
-    with connection.cursor() as cursor:
-        if connection.vendor == "mysql":
-            for part in rows.iter_slices(_STATEMENT_ROWS):
-                cursor.execute(f"{head} VALUES {_tuples(part)} {on_conflict}")
-        elif connection.vendor == "postgresql":
-            source = f"SELECT {columns} FROM json_populate_recordset(NULL::{table}, %s)"
-            for part in rows.iter_slices(_STATEMENT_ROWS):
-                cursor.execute(f"{head} {source} {on_conflict}", [part.write_json()])
-        else:
-            # `executemany` would wait for Python's lock once for each row.
-            for part in rows.iter_slices(_SQLITE_PARAMETERS // rows.width):
-                places = ",".join([f"({','.join(['%s'] * part.width)})"] * part.height)
-                values = list(chain.from_iterable(part.rows()))
-                cursor.execute(f"{head} VALUES {places} {on_conflict}", values)
-
-
-def insert_blobs(rows: Sequence[Model]) -> None:
-    """Saves new rows that have a `packed` column, in statements that fit MySQL's packet limit."""
-    if rows:
-        largest = max(len(row.packed) for row in rows)  # type: ignore[attr-defined]
-        type(rows[0])._default_manager.bulk_create(rows, batch_size=2**22 // largest + 1)
 
 
 def add(model: type[Model], rows: pl.DataFrame) -> None:
@@ -62,14 +29,11 @@ def add(model: type[Model], rows: pl.DataFrame) -> None:
         if name not in keys
     ]
     if hasattr(model, "updated_at"):
-        now = "UTC_TIMESTAMP(6)" if connection.vendor == "mysql" else "excluded.updated_at"
+        now = MYSQL_UTC_NOW if connection.vendor == "mysql" else "excluded.updated_at"
         changes.append(f"updated_at = {now}")
-        if connection.vendor == "sqlite":  # its own clock would take longer than the rest of a row
-            stamp = pl.lit(connection.ops.adapt_datetimefield_value(timezone.now()))
-            rows = rows.with_columns(created_at=stamp, updated_at=stamp)
     if connection.vendor != "mysql":
         clause = f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET"
-    elif getattr(connection, "mysql_is_mariadb", False):
+    elif is_mariadb(connection):
         clause = "ON DUPLICATE KEY UPDATE"
     else:
         clause = "AS excluded ON DUPLICATE KEY UPDATE"
@@ -139,18 +103,21 @@ def _sum(connection: BaseDatabaseWrapper, table: str, name: str, dtype: pl.DataT
 
 
 def _incoming(connection: BaseDatabaseWrapper, name: str) -> str:
-    is_mariadb = getattr(connection, "mysql_is_mariadb", False)
-    return f"VALUES({name})" if is_mariadb else f"excluded.{name}"
+    return f"VALUES({name})" if is_mariadb(connection) else f"excluded.{name}"
 
 
-def mysql_literal(name: str, dtype: pl.DataType) -> pl.Expr:
-    """Text is spelled in hex, so that no character in it can mean anything."""
-    if dtype.is_integer():
-        return pl.col(name).cast(pl.String).fill_null("NULL")
-    text = pl.col(name).cast(pl.String).str.encode("hex")
-    return pl.format("_utf8mb4 x'{}'", text).fill_null("NULL")
+def malformed_figures(figures: QuerySet, keys: Sequence[str]) -> pl.DataFrame:
+    """The keys of rows whose values do not fit their columns, and what is `stored` there.
 
-
-def _tuples(rows: pl.DataFrame) -> str:
-    literals = [mysql_literal(name, dtype) for name, dtype in rows.schema.items()]
-    return f"({rows.select(pl.concat_str(literals, separator=',').str.join('),(')).item()})"
+    Only SQLite lets a fraction or text into them, and reading would round that out of sight.
+    """
+    value, amount = "record_value", "record_decimal_value"
+    is_malformed = (
+        f"typeof({value}) != 'integer' OR typeof({amount}) NOT IN ('integer', 'real') "
+        f"OR abs({amount} - round({amount}, 4)) > abs({amount} * 1e-14)"
+    )
+    stored = RawSQL(f"quote({value}) || iif({amount} = 0, '', ', ' || quote({amount}))", [])
+    found = figures.filter(RawSQL(is_malformed, [], BooleanField())).annotate(stored=stored)
+    is_lenient = connection_of(figures.model).vendor == "sqlite"
+    rows = list(found.values_list(*keys, "stored")) if is_lenient else []
+    return pl.DataFrame(rows, [*keys, "stored"], orient="row")
