@@ -1,4 +1,7 @@
-"""Turns DATABASE_URL into Django's settings for one database."""
+"""Turns DATABASE_URL into Django's settings for one database.
+
+This knows the vendors outside `stats.sql`, because it runs before Django is set up.
+"""
 
 import re
 from importlib import import_module
