@@ -6,10 +6,9 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from sources.columns import ExactTextField, UtcNow
 from sources.models.jobs import LeasedJob
 from stats.models import MAX_NAME_LENGTH, MAX_TYPE_LENGTH
-from stats.sql.columns import KeyField
+from stats.sql.columns import ExactTextField, KeyField, UtcNow
 
 #: A scheduler that has not ticked for this long is taken for dead.
 LONGEST_SILENCE = timedelta(seconds=30)

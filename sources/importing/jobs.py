@@ -9,10 +9,10 @@ from django.db.models import Q, Sum
 from django.db.models.functions import Length
 from django.utils import timezone
 
-from sources.database import atomic
 from sources.importing import raw_input
 from sources.importing.problems import CannotImport
 from sources.models import Import, UploadPart
+from stats import sql
 
 PART_BYTES = 1_000_000
 SMALL_UPLOAD_BYTES = 500_000
@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 def upload(record: Import, file: File) -> None:
     """Saves a new import with its file, and has it checked."""
     raw_input.delete_expired()
-    with atomic():
+    with sql.atomic(Import):
         record.state = Import.State.FAILED
         record.expires_at = timezone.now() + raw_input.UPLOADS_KEPT_FOR
         record.save()

@@ -6,8 +6,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from sources.columns import ExactTextField
 from sources.models.jobs import LeasedJob
+from stats.sql.columns import ExactTextField
 
 
 class Import(LeasedJob):
