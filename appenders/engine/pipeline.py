@@ -4,9 +4,8 @@ from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from typing import Any
 
-from django.db import connections
-
 from appenders.engine.paging import Batches
+from stats import sql
 from stats.streaming.read_ahead import read_ahead
 
 #: Below this, a batch is too quick to be worth handing to a thread.
@@ -18,7 +17,7 @@ Results = Generator[Any, None, None]
 def through(batches: Batches, *steps: Step) -> Results:
     """Each batch after the steps, in order."""
     for batch in batches:
-        is_backlog = len(batch.rows) >= THREADED_ROWS and _threads_see_the_same_rows()
+        is_backlog = len(batch.rows) >= THREADED_ROWS and sql.threads_see_the_same_rows()
         results = read_ahead(_followed(batch, batches)) if is_backlog else _followed(batch, ())
         del batch  # or it would stay in memory to the end
         for step in steps:
@@ -35,10 +34,3 @@ def _followed(first: Any, rest: Iterable[Any]) -> Results:
 def _applied(step: Step, items: Results) -> Results:
     with closing(items):
         yield from map(step, items)
-
-
-def _threads_see_the_same_rows() -> bool:
-    return not any(
-        connection.in_atomic_block or getattr(connection, "is_in_memory_db", bool)()
-        for connection in connections.all(initialized_only=True)
-    )

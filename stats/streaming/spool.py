@@ -10,20 +10,20 @@ import polars as pl
 
 
 class Spool:
-    """Frames, each filed under a pile. The file has no name, so a killed process leaves none."""
+    """Frames by partition. The file has no name, so a killed process leaves none."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._spans: dict[Hashable, list[tuple[int, int]]] = defaultdict(list)
 
-    def add(self, frame: pl.DataFrame, pile: Hashable = 0) -> None:
+    def add(self, frame: pl.DataFrame, partition: Hashable = 0) -> None:
         content = frame.write_ipc(None, compression="lz4").getbuffer()
-        self._spans[pile].append((self._file.seek(0, io.SEEK_END), len(content)))
+        self._spans[partition].append((self._file.seek(0, io.SEEK_END), len(content)))
         self._file.write(content)
 
-    def frames(self, pile: Hashable = 0) -> Iterator[pl.DataFrame]:
-        for start, size in self._spans[pile]:
+    def frames(self, partition: Hashable = 0) -> Iterator[pl.DataFrame]:
+        for start, size in self._spans[partition]:
             self._file.seek(start)
             yield pl.read_ipc(self._file.read(size))
 

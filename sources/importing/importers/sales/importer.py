@@ -16,7 +16,7 @@ from sources.importing.importers.sales.merging.clashes import Clashes
 from sources.importing.importers.sales.merging.earlier import (
     Earlier,
     OrderHistory,
-    by_pile,
+    by_partition,
     with_origin,
 )
 from sources.importing.importers.sales.merging.missing import missing_rows
@@ -32,30 +32,33 @@ from sources.importing.problems import stop_for
 from sources.importing.stored_rows import insert
 from sources.models import Import, Order, OrderItem
 
-LINES_PER_PILE = 25_000
+LINES_PER_PARTITION = 25_000
 REJECTED = -1
 
 
 class SalesImporter(Importer):
-    """An order's lines may be anywhere in the file, so they are dealt into piles by order."""
+    """An order's lines may be anywhere in the file, so they are partitioned by order."""
 
     history_kinds = ("orders", "order-items")
 
     def prepare(self) -> None:
         file = self._file = SalesFile(self)
-        self._piles, self._lines = ceil(file.table.rows / LINES_PER_PILE), self.new_spool()
+        self._partitions, self._lines = (
+            ceil(file.table.rows / LINES_PER_PARTITION),
+            self.new_spool(),
+        )
         self._statements, self._clashes = self.new_spool(), Clashes(self.options)
         self._named: dict[catalog.Key, bool] = {}  # the products so far, and whether each is done
         hashes = self._deal()
         files = {self.source.opening: self.reading["digest"]}
-        self._earlier = Earlier(hashes, self._piles, self.new_spool(), files)
-        piles = (lines.filter(IS_GOOD) for _, lines in self._grouped(totals_are_orders=False))
-        decision = Decision(file, self.options, piles)
+        self._earlier = Earlier(hashes, self._partitions, self.new_spool(), files)
+        partitions = (lines.filter(IS_GOOD) for _, lines in self._grouped(totals_are_orders=False))
+        decision = Decision(file, self.options, partitions)
         meaning = decision.meaning
         self.summary.columns = [(c, h, meaning.described(c)) for c, h, _ in self.summary.columns]
         stop_for(decision.problems)
         grouped = self._grouped(totals_are_orders=file.is_packed or not meaning.is_itemized)
-        incomplete = sum(self._state(pile, lines, meaning) for pile, lines in grouped)
+        incomplete = sum(self._state(partition, lines, meaning) for partition, lines in grouped)
         stop_for(self._clashes.problems())
         if incomplete:
             self.notes.append(
@@ -75,34 +78,34 @@ class SalesImporter(Importer):
             times = pl.concat([lines["issue_date"], lines["updated_at"]])
             reach = max([reach, *times.filter(times <= limit).top_k(1)])
             hashes.append(lines["order_id"].unique().hash())
-            for pile, part in by_pile(lines, self._piles):
-                self._lines.add(part, pile)
+            for partition, part in by_partition(lines, self._partitions):
+                self._lines.add(part, partition)
         self.reading["reach"] = f"{reach:%Y-%m-%d %H:%M:%S} {self._file.table.rows:012}"
         self.reading["digest"] = f"{self.source.digest} {self.reading.get('sheet', '')}".strip()
         return pl.concat(hashes)
 
     def _grouped(self, *, totals_are_orders: bool) -> Iterator[tuple[int, pl.DataFrame]]:
-        for pile in range(self._piles):
-            self.source.progress("Checking", pile / self._piles)
-            if parts := list(self._lines.frames(pile)):
+        for partition in range(self._partitions):
+            self.source.progress("Checking", partition / self._partitions)
+            if parts := list(self._lines.frames(partition)):
                 yield (
-                    pile,
+                    partition,
                     self._file.grouped(pl.concat(parts), totals_are_orders=totals_are_orders),
                 )
 
-    def _state(self, pile: int, lines: pl.DataFrame, meaning: Meaning) -> int:
-        """Sets a pile's statements aside, checked. Returns how many orders lost a line."""
+    def _state(self, partition: int, lines: pl.DataFrame, meaning: Meaning) -> int:
+        """Sets a partition's statements aside, checked. Returns how many orders lost a line."""
         statements, lines = statements_of(lines, meaning, self._file.layout)
         rejected = CheckedRows.sorted_out(lines).rejected.unique("line").sort("line")
         self._statements.add(rejected, REJECTED)
         batch = self.in_period(CheckedRows(statements))
         self.summary.passed_over += batch.passed_over
-        self._statements.add(new := self._file.completed(batch.rows), pile)
+        self._statements.add(new := self._file.completed(batch.rows), partition)
         lines = lines.join(new, on="order_id", how="semi")
         self._clashes.note("far", lines.filter("is_far", IS_GOOD)["order_id"])
         if new.height and Order.objects.exists():
             rows = self._earlier.rows(new["order_id"].unique(), also_stated=False)
-            self._beside_earlier(new, pile, rows)
+            self._beside_earlier(new, partition, rows)
             if self.options.order_prefix:
                 numbered = new.join(lines.select("order_id", "number").unique(), on="order_id")
                 bare = self._earlier.rows(numbered["number"].unique())
@@ -110,25 +113,25 @@ class SalesImporter(Importer):
         return lines.filter(~IS_GOOD)["order_id"].n_unique()
 
     def _beside_earlier(
-        self, new: pl.DataFrame, pile: int, rows: OrderHistory
+        self, new: pl.DataFrame, partition: int, rows: OrderHistory
     ) -> list[pl.DataFrame]:
         """The new statements with their roles, and the earlier ones."""
-        earlier = self._earlier.statements(new["order_id"].unique(), pile, rows)
+        earlier = self._earlier.statements(new["order_id"].unique(), partition, rows)
         return [self._clashes.settled(with_origin(new, self.reading), earlier), earlier]
 
     def batches(self) -> Iterator[CheckedRows]:
         rejected = self._statements.frames(REJECTED)
         yield from (CheckedRows(pl.DataFrame(), lines) for lines in rejected if lines.height)
-        for pile in range(self._piles):
-            self.source.progress("Importing", (pile + 1) / self._piles)
-            for statements in self._statements.frames(pile):
-                yield CheckedRows(statements.with_columns(pile=pile))
+        for partition in range(self._partitions):
+            self.source.progress("Importing", (partition + 1) / self._partitions)
+            for statements in self._statements.frames(partition):
+                yield CheckedRows(statements.with_columns(partition=partition))
 
     def add(self, rows: pl.DataFrame, record: Import | None) -> None:
         if rows.is_empty():
             return
         stored = self._earlier.rows(rows["order_id"].unique())
-        new, earlier = self._beside_earlier(rows.drop("pile"), rows["pile"][0], stored)
+        new, earlier = self._beside_earlier(rows.drop("partition"), rows["partition"][0], stored)
         stop_for(self._clashes.problems())  # another import may have come in since the check
         statements = ranked(pl.concat([new, earlier]))
         orders, items = timeline(statements)

@@ -12,7 +12,7 @@ from sources.importing.holding import hold
 from sources.importing.importers.sales.merging.earlier import (
     Earlier,
     OrderHistory,
-    by_pile,
+    by_partition,
     unpacked,
 )
 from sources.importing.importers.sales.merging.missing import missing_rows
@@ -23,7 +23,7 @@ from sources.models import HISTORY_KINDS, Import, Order
 from stats.streaming.spool import Spool
 
 KINDS = {"orders": "order_id", "order-items": "order_item_id"}
-ORDERS_PER_PILE = 5_000
+ORDERS_PER_PARTITION = 5_000
 
 
 class SalesUndo:
@@ -36,22 +36,24 @@ class SalesUndo:
             stored_rows(Order.objects.all(), ["order_id"], "pk", self.going["orders"]).drop("id")
         ]
         orders = pl.concat(ids).unique()
-        piles = orders.height // ORDERS_PER_PILE + 1
-        self._piles = [(pile, part["order_id"]) for pile, part in by_pile(orders, piles)]
+        partitions = orders.height // ORDERS_PER_PARTITION + 1
+        self._partitions = [
+            (partition, part["order_id"]) for partition, part in by_partition(orders, partitions)
+        ]
         spool = stack.enter_context(closing(Spool()))
-        self._earlier = Earlier(orders["order_id"].hash(), piles, spool, {})
+        self._earlier = Earlier(orders["order_id"].hash(), partitions, spool, {})
         self._earlier.pass_over(record)
-        for pile, order_ids in self._piles:
-            self._sort_out(pile, order_ids)
+        for partition, order_ids in self._partitions:
+            self._sort_out(partition, order_ids)
 
-    def _sort_out(self, pile: int, order_ids: pl.Series) -> None:
+    def _sort_out(self, partition: int, order_ids: pl.Series) -> None:
         """A row that would only be written again stays, so its figures never lapse."""
         rows, is_own = (
             self._earlier.rows(order_ids),
             pl.col("import_id").eq_missing(self._record.pk),
         )
         others = OrderHistory(rows.orders.filter(~is_own), rows.items.filter(~is_own))
-        statements = self._earlier.statements(order_ids, pile, others)
+        statements = self._earlier.statements(order_ids, partition, others)
         # Where only refunds are left, their rows still carry the order's amount.
         sold = statements.filter(~pl.col("is_refund"))["order_id"]
         may_go = is_own | pl.col("is_stated") & ~pl.col("order_id").is_in(sold.implode())
@@ -72,9 +74,9 @@ class SalesUndo:
         for kind, heirs in self.heirs.items():
             for heir, ids in heirs.items():
                 hold(heir, kind, ids)
-        for pile, order_ids in self._piles:
+        for partition, order_ids in self._partitions:
             rows = self._earlier.rows(order_ids)
-            statements = ranked(self._earlier.statements(order_ids, pile, rows))
+            statements = ranked(self._earlier.statements(order_ids, partition, rows))
             needed = missing_rows(*timeline(statements), rows)
             for kind, _, wanted in _by_kind(rows, needed):
                 for (heir,), part in wanted.group_by("import_id"):

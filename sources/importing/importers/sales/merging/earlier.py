@@ -32,10 +32,10 @@ RANKED = STATEMENT | ORIGIN | {"since": UTC_TIME}
 IN_HAND = 2**40  # the number of an import that has none yet
 
 
-def by_pile(frame: pl.DataFrame, piles: int) -> Iterator[tuple[int, pl.DataFrame]]:
-    """By ranges of a hash, so that one file's pile falls into few of another's."""
-    pile = pl.col("order_id").hash() // 2**32 * piles // 2**32
-    return ((number, part) for (number,), part in frame.group_by(pile))
+def by_partition(frame: pl.DataFrame, partitions: int) -> Iterator[tuple[int, pl.DataFrame]]:
+    """By ranges of a hash, so that one file's partition falls into few of another's."""
+    partition = pl.col("order_id").hash() // 2**32 * partitions // 2**32
+    return ((number, part) for (number,), part in frame.group_by(partition))
 
 
 def unpacked(statements: Statements) -> pl.DataFrame:
@@ -66,9 +66,16 @@ class OrderHistory:
 class Earlier:
     """Serves one pass over the orders with these hashes."""
 
-    def __init__(self, hashes: pl.Series, piles: int, spool: Spool, files: dict[str, str]) -> None:
+    def __init__(
+        self, hashes: pl.Series, partitions: int, spool: Spool, files: dict[str, str]
+    ) -> None:
         """`files` has a digest for each opening, which an import that noted none is known by."""
-        self._wanted, self._piles, self._spool, self._files = hashes.sort(), piles, spool, files
+        self._wanted, self._partitions, self._spool, self._files = (
+            hashes.sort(),
+            partitions,
+            spool,
+            files,
+        )
         self._dealt: set[int] = set()
 
     def save(self, statements: pl.DataFrame, record: Import) -> None:
@@ -87,13 +94,13 @@ class Earlier:
         is_stated = pl.col("import_id").is_in(stating).fill_null(False)
         return OrderHistory(*(rows.with_columns(is_stated=is_stated) for rows in (orders, items)))
 
-    def statements(self, order_ids: pl.Series, pile: int, rows: OrderHistory) -> pl.DataFrame:
+    def statements(self, order_ids: pl.Series, partition: int, rows: OrderHistory) -> pl.DataFrame:
         self._deal()
         origins = self._origins()
         stored = [pl.DataFrame(schema=STATEMENT | {"import_id": pl.Int64})]
         stored += (
             frame.filter(pl.col("order_id").is_in(order_ids.implode()))
-            for frame in self._spool.frames(pile)
+            for frame in self._spool.frames(partition)
         )
         stated = pl.concat(stored).join(origins, on="import_id")
         return pl.concat([stated, _read_from_history(rows, origins)], how="diagonal").select(
@@ -107,8 +114,10 @@ class Earlier:
             frame = unpacked(Statements.objects.get(pk=pk))
             hashes = frame["order_id"].hash()
             places = self._wanted.search_sorted(hashes).clip(upper_bound=len(self._wanted) - 1)
-            for pile, part in by_pile(frame.filter(self._wanted[places] == hashes), self._piles):
-                self._spool.add(part, pile)
+            for partition, part in by_partition(
+                frame.filter(self._wanted[places] == hashes), self._partitions
+            ):
+                self._spool.add(part, partition)
 
     def _origins(self) -> pl.DataFrame:
         states = Exists(Statements.objects.filter(record=OuterRef("pk")))

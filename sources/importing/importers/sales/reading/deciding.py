@@ -57,7 +57,9 @@ class Trial(NamedTuple):
 class Decision:
     """`meaning` is what the file's columns mean, unless there are `problems`."""
 
-    def __init__(self, file: SalesFile, options: Options, piles: Iterable[pl.DataFrame]) -> None:
+    def __init__(
+        self, file: SalesFile, options: Options, partitions: Iterable[pl.DataFrame]
+    ) -> None:
         self._layout, self._options, headers = file.layout, options, file.table.columns
         if listed := headers.get("refund_items"):
             headers = {"refunded_amount": listed} | headers
@@ -69,7 +71,7 @@ class Decision:
         unknown = meaning.present if file.layout is PLAIN else file.mapped
         levelled = [c for c in meaning.levelled if c in unknown and not file.is_packed]
         rated = sorted(unknown & meaning.percent_scale.keys())
-        evidence = Evidence(piles, levelled, rated)
+        evidence = Evidence(partitions, levelled, rated)
         levels = {c: self._is_by_line(c, evidence, c in levelled) for c in meaning.levelled}
         meaning.by_line = {column for column, is_by_line in levels.items() if is_by_line}
         for column in rated:

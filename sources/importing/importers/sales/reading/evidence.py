@@ -20,12 +20,12 @@ OF_THE_LINE = re.compile(r"(?i)line|item")
 
 class Evidence:
     def __init__(
-        self, piles: Iterable[pl.DataFrame], levelled: list[str], rated: list[str]
+        self, partitions: Iterable[pl.DataFrame], levelled: list[str], rated: list[str]
     ) -> None:
         self.counts: Counter[tuple[str, str]] = Counter()
         self.repeated: dict[str, set[object]] = {column: set() for column in levelled}
         self._samples: list[pl.DataFrame] = []
-        for lines in piles if levelled or rated else ():
+        for lines in partitions if levelled or rated else ():
             for column in rated:
                 self._watch_discount(lines, column)
             orders = [self._watch_level(lines, column) for column in levelled]

@@ -172,8 +172,8 @@ def test_a_file_that_cannot_show_it_asks_and_takes_either_answer(sales, refused,
     assert_counted(1, revenue, printed=sales(*lines, options=f"--meaning {answer}"))
 
 
-def test_the_last_pile_can_settle_what_a_column_means(sales, monkeypatch):
-    monkeypatch.setattr("sources.importing.importers.sales.importer.LINES_PER_PILE", 2)
+def test_the_last_partition_can_settle_what_a_column_means(sales, monkeypatch):
+    monkeypatch.setattr("sources.importing.importers.sales.importer.LINES_PER_PARTITION", 2)
     equal = [f"{order},{DAY},{code},1,40" for order in range(1, 8) for code in "AB"]
     sales(f"{UNPRICED},Amount", *equal, f"9,{DAY},A,1,1", f"9,{DAY},B,1,2")
     assert_counted(8, 563)

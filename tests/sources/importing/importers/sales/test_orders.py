@@ -51,9 +51,11 @@ def sold():
     return sorted((order, codes[product], *state) for order, product, *state in lines)
 
 
-@pytest.mark.parametrize("lines_per_pile", [2, 100])
-def test_an_invoice_is_one_order_wherever_its_lines_stand(load, monkeypatch, lines_per_pile):
-    monkeypatch.setattr("sources.importing.importers.sales.importer.LINES_PER_PILE", lines_per_pile)
+@pytest.mark.parametrize("lines_per_partition", [2, 100])
+def test_an_invoice_is_one_order_wherever_its_lines_stand(load, monkeypatch, lines_per_partition):
+    monkeypatch.setattr(
+        "sources.importing.importers.sales.importer.LINES_PER_PARTITION", lines_per_partition
+    )
     printed = load("sales", INVOICES, "--currency", "gbp")
     assert "Added: 4 orders, 5 order-items, 3 items" in printed
     assert "3 orders, 7.65 GBP" in printed
