@@ -2,21 +2,27 @@ PYTHON ?= python3
 PORT ?= 8000
 # Test processes. Many tests wait for real servers, so this may exceed the cores.
 JOBS ?= 3
+# A further condition on the tests' markers, such as ONLY="not any_database".
+ONLY ?=
 # More extras for .venv, such as EXTRAS="mysql postgres lint".
 EXTRAS ?=
 
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r pyproject.toml
+PYTEST := $(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=worksteal
 DRIVER := $(if $(filter mysql% mariadb%,$(DATABASE_URL)),mysql) $(if $(filter postgres%,$(DATABASE_URL)),postgres)
 installed = $(addprefix .venv/has-,base $(1) $(DRIVER) $(EXTRAS))
 
-.PHONY: demo test bench lint venv
+.PHONY: demo test test-slow bench lint venv
 
 demo: .venv/has-base
 	$(BIN)/python manage.py demo --port $(PORT)
 
 test: $(call installed,test)
-	$(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=worksteal $(ARGS)
+	$(PYTEST) -m "not slow$(if $(ONLY), and $(ONLY))" $(ARGS)
+
+test-slow: $(call installed,test)
+	$(PYTEST) -m "slow$(if $(ONLY), and $(ONLY))" $(ARGS)
 
 bench: $(call installed,test)
 	@$(MAKE) --silent .venv/has-mysql 2>/dev/null || echo "The MySQL driver does not build here: see docs/deploying.md."

@@ -29,7 +29,7 @@ class Additions:
 
     @classmethod
     def of(cls, scope: Scope, statistic: Statistic, given: pl.DataFrame) -> "Additions":
-        sql.check_money(sql.connection_of(DailyStatistic), given["record_decimal_value"])
+        sql.check_money(DailyStatistic, given["record_decimal_value"])
         totals = given.group_by(KEYS[scope][1:]).agg(pl.col(VALUES).sum())
         kept = given if statistic.cap is not None else given.clear()
         return cls(scope, statistic, totals, kept)

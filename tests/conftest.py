@@ -14,6 +14,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+#: These start servers, nodes or a browser.
+SLOW_FIXTURES = {"database_server", "redis_server", "new_node", "live_server"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session")
 def database_server():

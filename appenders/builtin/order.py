@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from appenders import OBJECT, Increments, Scope, StateAppender, Statistic, register
 from appenders.builtin.columns import IS_PAID, PAYMENT_STATUSES, one_of, with_codes
 from sources.models import Order
+from stats.sql import rows_with
 
 SITE = (Scope.SITE,)
 LACKS_AMOUNT = IS_PAID & pl.col("amount").is_null()
@@ -80,5 +81,4 @@ class OrderAppender(StateAppender):
     def _with_stored_amount(self, ids: pl.Series) -> list[int]:
         """An amount that cannot be read exactly is null in a frame, like a missing one."""
         texts = self.history.values_list("pk", Cast("amount", TextField()))
-        parts = (texts.filter(pk__in=list(ids[at : at + 900])) for at in range(0, len(ids), 900))
-        return [key for part in parts for key, text in part if text and text.strip()]
+        return [key for key, text in rows_with(texts, "pk", ids) if text and text.strip()]

@@ -2,8 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import timedelta
 
 from django.db import Error
@@ -21,10 +20,8 @@ def load_checkpoint(name: str) -> Checkpoint:
     return Checkpoint.objects.get_or_create(name=name)[0]
 
 
-@contextmanager
-def atomic() -> Iterator[None]:
-    with sql.dropped_when_frozen(sql.connection_of(Checkpoint)):
-        yield
+def atomic() -> AbstractContextManager[None]:
+    return sql.dropped_when_frozen(sql.connection_of(Checkpoint))
 
 
 def pass_fence(checkpoint: Checkpoint, **changes: object) -> None:

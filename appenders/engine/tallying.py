@@ -1,8 +1,8 @@
 """Adds a batch up in memory, and finds the rows that cannot be counted. Nothing is written."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import polars as pl
 from django.db import DataError
@@ -28,18 +28,12 @@ class Tally:
     """It holds no rows, which would stay in memory until they are saved."""
 
     keys: pl.Series
-    token: Any
     additions: list[Additions]
     rejected: dict[Any, str]
-    #: The batch's own marks, and the ids of its rows that have no time.
-    marks: Marks
+    #: The ids of the rows that have no time.
     undated: BitMap64
-
-
-class _Sums(NamedTuple):
-    additions: list[Additions]
-    rejected: dict[Any, str]
-    undated: BitMap64
+    marks: Marks = field(default_factory=Marks)
+    token: Any = None
 
 
 class Tallier:
@@ -60,27 +54,27 @@ class Tallier:
     def tally(self, batch: Batch, rejected: dict[Any, str] | None = None) -> Tally:
         rejected = dict(rejected or {})
         rows = batch.rows.without(rejected)
-        while isinstance(sums := self._attempt(rows), BaseException):
-            if _is_unforeseen(sums) and self._may_blame_code:
+        while isinstance(tally := self._attempt(rows), BaseException):
+            if _is_unforeseen(tally) and self._may_blame_code:
                 self._check_code(rows)
-            rejected |= self._culprits(rows, sums)
+            rejected |= self._culprits(rows, tally)
             rows = rows.without(rejected)
-        rejected |= sums.rejected
+        rejected |= tally.rejected
         own = Marks(self._paging.ids(batch.rows.keys), dead=self._paging.ids(rejected))
         self._counted |= own.counted
-        return Tally(batch.rows.keys, batch.token, sums.additions, rejected, own, sums.undated)
+        return replace(tally, keys=batch.rows.keys, token=batch.token, rejected=rejected, marks=own)
 
-    def _attempt(self, rows: Rows) -> _Sums | BaseException:
+    def _attempt(self, rows: Rows) -> Tally | BaseException:
         """Dates the rows, and has the appender normalize them and add them up."""
         appender = self._appender
         attempt = Attempt(rows, Increments(appender.declarations), self._clock, self._is_counted)
         if not rows:
-            return _Sums([], {}, BitMap64())
+            return Tally(rows.keys, [], {}, BitMap64())
         try:
             dated = self._clock.stamp(appender.as_frame(rows), appender.time_fields)
             undated = self._paging.ids(dated["id"].filter(dated["is_undated"]))
             appender.add_up(dated, attempt)
-            return _Sums(attempt.increments.additions(), attempt.rejected, undated)
+            return Tally(rows.keys, attempt.increments.additions(), attempt.rejected, undated)
         except (*OUTAGES, Refusal, UndeclaredStatistic):
             raise
         except (Exception, pl.exceptions.PanicException) as error:

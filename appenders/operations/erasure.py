@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from ipaddress import IPv6Address
 
 import polars as pl
-from django.db import transaction
 from django.db.models import QuerySet
 
 from appenders.engine import fence
@@ -59,10 +58,7 @@ def _erase(user_id: int | None, addresses: set[str]) -> int:
     ]
     with ExitStack() as stack:
         leases = [stack.enter_context(fence.Lease(reader.saved_name)) for reader in readers]
-        with (
-            transaction.atomic(sql.connection_of(Checkpoint).alias),
-            transaction.atomic(history.db),
-        ):
+        with sql.atomic(Checkpoint), sql.atomic(UserAction):
             for lease in leases:
                 lease.renew()
             users = {str(user_id): str(other_user)} if user_id else {}

@@ -5,7 +5,6 @@ from contextlib import ExitStack, contextmanager
 from datetime import date, datetime
 
 import polars as pl
-from django.db import transaction
 from django.db.models import F, Model
 from django.utils import timezone
 from pyroaring import BitMap64
@@ -60,7 +59,7 @@ def _withdrawn(ids: Mapping[type[Model], BitMap64], span: Span) -> Iterator[list
         for withdrawal in withdrawals:
             withdrawal.prepare()
         # No idle limit here: the deletion may take long on another database's connection.
-        with transaction.atomic(sql.connection_of(Checkpoint).alias):
+        with sql.atomic(Checkpoint):
             for withdrawal in withdrawals:
                 withdrawal.write()
             yield [note for withdrawal in withdrawals for note in withdrawal.notes]

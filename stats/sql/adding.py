@@ -42,9 +42,9 @@ def add(model: type[Model], rows: pl.DataFrame) -> None:
         insert(model, rows, f"{clause} {', '.join(changes)}")
 
 
-def check_money(connection: BaseDatabaseWrapper, amounts: pl.Series) -> None:
+def check_money(model: type[Model], amounts: pl.Series) -> None:
     """Refuses amounts that SQLite would round."""
-    if connection.vendor == "sqlite":
+    if connection_of(model).vendor == "sqlite":
         for amount in amounts.filter(amounts.abs() >= 10 ** (SQLITE_DIGITS - 4)):
             _exact_float(amount)
 

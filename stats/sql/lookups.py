@@ -35,7 +35,9 @@ class IsOneOf(Lookup):
         plain = (values if values.dtype.is_integer() else values.cast(pl.String)).to_list()
         if connection.vendor == "postgresql":
             return f"{column} = ANY(%s)", [plain]
-        return f"{column} IN (SELECT value FROM json_each(%s))", [json.dumps(plain)]
+        if "\\u0000" in (listed := json.dumps(plain)):  # json_each would end a text at its NUL
+            return f"{column} IN ({','.join(['%s'] * len(plain))})", plain
+        return f"{column} IN (SELECT value FROM json_each(%s))", [listed]
 
 
 def in_parts(rows: QuerySet, field: str, values: Iterable[Any]) -> Iterator[QuerySet]:

@@ -13,7 +13,7 @@ from stats.storage.days import end_of
 
 def add_daily(scope: Scope, rows: pl.DataFrame) -> None:
     amounts = rows["record_decimal_value"]
-    sql.check_money(sql.connection_of(DailyStatistic), amounts)
+    sql.check_money(DailyStatistic, amounts)
     has_money = (amounts != 0).any()
     sql.add(DAILY_MODELS[scope], rows if has_money else rows.drop("record_decimal_value"))
 

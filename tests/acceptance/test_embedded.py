@@ -8,7 +8,7 @@ import pytest
 
 from tests.nodes import CHECKOUT
 
-pytestmark = pytest.mark.any_database
+pytestmark = [pytest.mark.any_database, pytest.mark.slow]
 
 
 @pytest.fixture

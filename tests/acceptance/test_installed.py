@@ -4,7 +4,7 @@ import pytest
 
 from tests.nodes import CHECKOUT
 
-pytestmark = pytest.mark.any_database
+pytestmark = [pytest.mark.any_database, pytest.mark.slow]
 
 ACTIONS = """issue_date,action_type,url,referrer
 2025-01-05 10:00:00,PAGE_VIEW,https://shop.example/,https://www.google.com/

@@ -7,7 +7,7 @@ import pytest
 from tests import servers
 from tests.nodes import Node
 
-pytestmark = pytest.mark.any_database
+pytestmark = [pytest.mark.any_database, pytest.mark.slow]
 
 ORDERS = "order_id,date,status,total,currency\n1001,2025-01-05,paid,12.50,USD\n"
 SESSION = """

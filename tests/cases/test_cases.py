@@ -22,12 +22,18 @@ from tests.counting import (
     sums_of_days,
 )
 
+MANY_BATCHES = 40
+
 
 def every_case():
     for file in sorted(Path(__file__).parent.glob("*.toml")):
         document = tomllib.loads(file.read_text("utf-8"))
         for case in document["case"]:
-            yield pytest.param(case, document["defaults"], id=f"{file.stem}: {case['name']}")
+            rows = sum(row.get("repeat", 1) for table in case["rows"].values() for row in table)
+            for size in (1, 7, None):
+                marks = [pytest.mark.slow] if size and rows / size > MANY_BATCHES else []
+                name = f"{file.stem}: {case['name']}-{size}"
+                yield pytest.param(case, document["defaults"], size, id=name, marks=marks)
 
 
 def expanded(row):
@@ -42,8 +48,7 @@ def check(case):
     assert all_time() == sums_of_days()
 
 
-@pytest.mark.parametrize("batch_size", [1, 7, None])
-@pytest.mark.parametrize(("case", "defaults"), list(every_case()))
+@pytest.mark.parametrize(("case", "defaults", "batch_size"), list(every_case()))
 def test_a_case_gives_its_figures_and_keeps_them_after_reload(
     db, settings, case, defaults, batch_size
 ):

@@ -88,6 +88,14 @@ def test_bytes_that_are_no_text_block_nothing():
     assert figures()[f"{DAY} / page_path / /\ufffd"] == 1
 
 
+@pytest.mark.skipif(connection.vendor == "postgresql", reason="it stores no NUL")
+def test_an_order_number_with_a_nul_is_one_order():
+    for amount in ("10", "12"):
+        pay("a\0b", amount)
+        count_all()
+    assert figures()[f"{DAY} / order_revenue / USD"] == (1, 12)
+
+
 def test_quotes_and_percent_signs_stay_text(settings):
     settings.DAYTALLY_BATCH_SIZE = 1
     nasty = "x'); DROP TABLE order_history; -- %s \\ \" é"

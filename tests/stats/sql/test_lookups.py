@@ -28,7 +28,8 @@ def test_a_list_of_keys_is_looked_up_in_the_index(model, key, index):
 
 
 @given(
-    st.lists(texts(has_nul=connection.vendor == "mysql"), unique=True), st.sampled_from([0, 1_500])
+    st.lists(texts(has_nul=connection.vendor != "postgresql"), unique=True),
+    st.sampled_from([0, 1_500]),
 )
 @example(AWKWARD, 1_500)
 def test_a_list_of_any_length_finds_just_its_own_texts(sql_mode, keys, absent):
