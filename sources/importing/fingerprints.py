@@ -97,9 +97,6 @@ class KnownRows:
         self._seen: set[int] = set()
         self._runs: list[_SortedHashes] = []
 
-    def new_among(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.filter(self.ids_of(rows).is_null())
-
     def ids_of(self, rows: pl.DataFrame, found: pl.Series | None = None) -> pl.Series:
         """The history id that answers for each row, or null. Those `found` before are kept."""
         ids = pl.repeat(None, rows.height, dtype=pl.Int64, eager=True) if found is None else found

@@ -10,7 +10,7 @@ from django.db.models.functions import Length
 from django.utils import timezone
 
 from sources.importing import raw_input
-from sources.importing.problems import CannotImport
+from sources.importing.problems import CannotImport, causes_of
 from sources.models import Import, UploadPart
 from stats import sql
 
@@ -74,8 +74,7 @@ def _work_on(record: Import) -> None:
         if not isinstance(error, CannotImport):
             logger.exception("Import %s failed", record.pk)
         still_asked.update(state=Import.State.FAILED)
-        why = error.causes if isinstance(error, CannotImport) else str(error)
-        this.exclude(state=Import.State.UNDONE).update(error=why)
+        this.exclude(state=Import.State.UNDONE).update(error=causes_of(error))
     this.exclude(state__in=Import.BUSY).release()
 
 
@@ -102,7 +101,6 @@ def _read_upload(record: Import) -> None:
                 record.upload_parts.all().delete()
         except CannotImport as error:
             problems = list(map(asdict, error.problems))
-            this.update(
-                summary={"survey": record.summary.get("survey", {}) | {"problems": problems}}
-            )
+            survey = record.summary.get("survey", {}) | {"problems": problems}
+            this.update(summary={"survey": survey})
             raise

@@ -1,6 +1,5 @@
 """The names that files give to catalog items, and taking them back."""
 
-from collections import defaultdict
 from typing import Any
 
 from sources import catalog
@@ -74,9 +73,7 @@ def _in_use(keys: list[Key]) -> set[Key]:
 
 
 def _delete(keys: set[Key]) -> None:
-    by_type = defaultdict(list)
-    for item_type, item_id in keys:
-        by_type[item_type].append(item_id)
-    for item_type, ids in by_type.items():
+    for item_type in {item_type for item_type, _ in keys}:
+        ids = [item_id for kind, item_id in keys if kind == item_type]
         for items in sql.in_parts(Item.objects.filter(item_type=item_type), "item_id", ids):
             items.delete()

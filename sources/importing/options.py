@@ -73,10 +73,9 @@ class Options:
         if self.currency and not is_currency(self.currency_code):
             cause = f"{self.currency!r} is no currency code, such as USD or EUR."
             raise CannotImport(cause, "currency", "Correct --currency.")
-        if self.since and self.until and str(self.day("since")) > str(self.day("until")):
+        since, until = self.day("since"), self.day("until")
+        if since and until and since > until:
             raise CannotImport(f"The first day, {self.since}, is after the last one.", "until")
-        for option in ("since", "until"):
-            self.day(option)
         for option in PAIRS:
             self.pairs(option)
         if wrong := [word for _, word in self.pairs("meaning") if word not in MEANINGS]:

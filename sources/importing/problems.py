@@ -32,9 +32,10 @@ class CannotImport(Exception):
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
 
-    @property
-    def causes(self) -> str:
-        return "\n".join(problem.cause for problem in self.problems)
+
+def causes_of(error: BaseException) -> str:
+    problems = error.problems if isinstance(error, CannotImport) else [Problem(str(error))]
+    return "\n".join(problem.cause for problem in problems)
 
 
 def stop_for(problems: Iterable[Problem]) -> None:

@@ -21,7 +21,7 @@ from sources.importing.importers.items import ItemImporter
 from sources.importing.importers.sales.importer import SalesImporter
 from sources.importing.lock import import_lock
 from sources.importing.options import Options
-from sources.importing.problems import CannotImport
+from sources.importing.problems import CannotImport, causes_of
 from sources.importing.rejects import RejectFile
 from sources.importing.summary import REJECTS_SHOWN, Summary
 from sources.models import HISTORY_KINDS, HeldRows, Import
@@ -73,9 +73,8 @@ def run(record: Import, path: Path, progress: Progress = unwatched) -> Summary:
             with clear_disk_errors():
                 _store(importer, record, running)
         except BaseException as error:
-            why = error.causes if isinstance(error, CannotImport) else str(error)
             with suppress(Error):  # a database that is full or gone; the lease then runs out
-                why = why or "It was interrupted."
+                why = causes_of(error) or "It was interrupted."
                 running.release(state=Import.State.FAILED, error=why)
             raise
         running.release(state=Import.State.DONE, summary=asdict(importer.summary))
@@ -175,4 +174,6 @@ def _note(batch: CheckedRows, summary: Summary) -> None:
     if "time" in batch.rows.columns:
         days = batch.rows.select(first=business_day().min(), last=business_day().max()).row(0)
         if days[0]:
-            summary.cover(*map(str, days))
+            first, last = map(str, days)
+            summary.first_day = min(summary.first_day or first, first)
+            summary.last_day = max(summary.last_day, last)

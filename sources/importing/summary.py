@@ -31,7 +31,3 @@ class Summary:
 
     def count(self, kind: str, rows: int) -> None:
         self.added[kind] = self.added.get(kind, 0) + rows
-
-    def cover(self, first: str, last: str) -> None:
-        self.first_day = min(self.first_day or first, first)
-        self.last_day = max(self.last_day, last)

@@ -10,7 +10,8 @@ import polars as pl
 
 from sources.importing.formats import numbers, times
 from sources.importing.formats.files import BLOCK, Progress
-from sources.importing.formats.records import JsonRecords, Record, Records
+from sources.importing.formats.records.headers import Record, Records
+from sources.importing.formats.records.json_lines import JsonRecords
 from sources.importing.options import Options
 from sources.importing.problems import Problem
 from stats.streaming.spool import Spool

@@ -66,7 +66,10 @@ class AccessLogImporter(RowImporter):
         self._passed_over = 0
         self._layouts: dict[str, LogLayout] = {}
         self._decide(*self._read(), sites={named_host(site), self._only_host, *own.hosts} - {""})
-        self._check_hosts()
+        if self._only_host:
+            self._check_only_host()
+        elif not self._site:
+            self._require_hosts()
         self._refuse_tracked_days()
 
     def _read(self) -> tuple[dict[str, pl.DataFrame], Counter[str]]:
@@ -74,26 +77,24 @@ class AccessLogImporter(RowImporter):
         reader = LineReader(self.options)
         samples: dict[str, pl.DataFrame] = {}
         counts: Counter[str] = Counter()
-        first_reject, used_zone = None, False
+        used_zone = False
         blocks = reader.read(self.source.blocks("Reading", errors="replace"))
         while batch := list(islice(blocks, BLOCKS_IN_A_BATCH)):
             self._passed_over += sum(block.passed_over for block in batch)
             used_zone |= any(block.used_zone for block in batch)
             if frames := [frame for block in batch for frame in block.rejected]:
-                rejected = pl.concat(frames).sort("line")
-                first_reject = first_reject or rejected.row(0)
-                self._spool.add(rejected, REJECTED)
+                self._spool.add(pl.concat(frames).sort("line"), REJECTED)
             if frames := [frame for block in batch for frame in block.views if frame.height]:
                 self._spool.add(views := pl.concat(frames), VIEWS)
                 for key, part in _by_layout(views).items():
                     counts[key] += part.height
                     samples[key] = _drawn(samples.get(key), part)
-        if not counts and not self._passed_over and not first_reject:
-            raise CannotImport("The file is empty.")
-        if not counts and first_reject and not self._passed_over:
-            line, reason, _ = first_reject
-            cause = f"This is no access log that can be read. Line {line}: {reason}."
-            raise needs_format(cause)
+        if not counts and not self._passed_over:
+            rejected = next(self._spool.frames(REJECTED), None)
+            if rejected is None:
+                raise CannotImport("The file is empty.")
+            line, reason, _ = rejected.row(0)
+            raise needs_format(f"This is no access log that can be read. Line {line}: {reason}.")
         self._lines = reader.next_line
         if not counts:
             self.notes.append("No line is a page view.")
@@ -152,12 +153,8 @@ class AccessLogImporter(RowImporter):
             )
             yield batch
 
-    def _check_hosts(self) -> None:
-        if self._only_host:
-            self._check_only_host()
-        elif not self._site and any(
-            batch.rows["host"].has_nulls() for batch in self._actions("Checking")
-        ):
+    def _require_hosts(self) -> None:
+        if any(batch.rows["host"].has_nulls() for batch in self._actions("Checking")):
             raise CannotImport(
                 "The log does not name the site of all its page views.",
                 "site",
@@ -187,7 +184,8 @@ class AccessLogImporter(RowImporter):
             return
         known, doubled = KnownRows("actions"), set()
         for batch in self._actions("Checking"):
-            covered = known.new_among(batch.rows).select("host", business_day()).unique()
+            new = batch.rows.filter(known.ids_of(batch.rows).is_null())
+            covered = new.select("host", business_day()).unique()
             doubled |= {day for host, day in covered.rows() if (named_host(host), day) in tracked}
         if doubled:
             first, last = min(doubled), max(doubled)

@@ -71,9 +71,8 @@ class Importer(ABC):
             rows = rows.filter(business_day() >= since)
         if until := self.options.day("until"):
             rows = rows.filter(business_day() <= until)
-        return CheckedRows(
-            rows, batch.rejected, batch.passed_over + batch.rows.height - rows.height
-        )
+        outside = batch.rows.height - rows.height
+        return CheckedRows(rows, batch.rejected, batch.passed_over + outside)
 
     def new_spool(self) -> Spool:
         return self._stack.enter_context(closing(Spool()))
@@ -108,14 +107,12 @@ class Importer(ABC):
         named = [("map", h) for h in mapped.values()] + [("ignore", h) for h in self.options.ignore]
         named += [("meaning", header) for header, _ in self.options.pairs("meaning")]
         present = set(map(header_key, table.headers))
-        self.require(
-            table,
-            [
-                Problem(f"The file has no column {header!r}.", option, f"Correct --{option}.")
-                for option, header in named
-                if header_key(header) not in present
-            ],
-        )
+        missing = [
+            Problem(f"The file has no column {header!r}.", option, f"Correct --{option}.")
+            for option, header in named
+            if header_key(header) not in present
+        ]
+        self.require(table, missing)
         return table
 
     def require(self, table: TabularFile, missing: list[Problem], *others: Problem) -> None:

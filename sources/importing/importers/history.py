@@ -1,6 +1,5 @@
 """Files whose columns are those of a history table."""
 
-from abc import ABC
 from collections.abc import Iterator
 from functools import partial
 
@@ -25,17 +24,9 @@ from sources.models.history import REQUIRED_COLUMNS
 from sources.wrong_clocks import with_created_at_to_store
 
 SPECIAL_CELLS = {
-    "order_id": Cell.KEY,
-    "cart_id": Cell.KEY,
-    "currency": Cell.CODE,
-    "action_type": Cell.CODE,
-    "payment_status": Cell.CODE,
-    "action": Cell.CODE,
-    "status": Cell.CODE,
-    "item_type": Cell.CODE,
-    "term_ids": Cell.KEY,
-    "action_time": Cell.MEASURE,
-    "scroll_depth": Cell.MEASURE,
+    Cell.KEY: ["order_id", "cart_id", "term_ids"],
+    Cell.CODE: ["currency", "action_type", "payment_status", "action", "status", "item_type"],
+    Cell.MEASURE: ["action_time", "scroll_depth"],
 }
 OTHER_SPELLINGS = {
     "issue_date": ["timestamp", "datetime", "date"],
@@ -51,10 +42,10 @@ def _cell_of(field: models.Field) -> Cell:
     if isinstance(field, models.DecimalField):
         return Cell.NUMBER
     plain = Cell.INTEGER if isinstance(field, models.IntegerField) else Cell.TEXT
-    return SPECIAL_CELLS.get(field.name, plain)
+    return next((cell for cell, names in SPECIAL_CELLS.items() if field.name in names), plain)
 
 
-class RowImporter(Importer, ABC):
+class RowImporter(Importer):
     """Each line is one history row, known by its `hash`."""
 
     def store_in(self, kind: str, columns: str = "") -> None:

@@ -1,6 +1,7 @@
 """What a row of a table is known by, also when it is exported again with other columns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import partial
 from itertools import accumulate
 
 import polars as pl
@@ -53,7 +54,8 @@ class OtherExports:
         for columns in sorted(blocks.values_list("columns", flat=True).distinct()):
             theirs = set(columns.split())
             if theirs > ours:
-                self._wider.append(KnownRows(kind, columns, self._rehashing()))
+                rehashed = partial(self._rehashed, Identities(self._stored))
+                self._wider.append(KnownRows(kind, columns, rehashed))
             elif theirs != ours:
                 narrowed = Identities(theirs) if theirs < ours else None
                 self._others.append((KnownRows(kind, columns), narrowed))
@@ -69,13 +71,8 @@ class OtherExports:
                 found = known.ids_of(identities, found)
         return found
 
-    def _rehashing(self) -> Callable[[Fingerprints], pl.DataFrame]:
-        identities = Identities(self._stored)
-
-        def hashes(block: Fingerprints) -> pl.DataFrame:
-            ids = holding.unpacked(block.ids)
-            history = self._model._default_manager.all()
-            rows = stored_rows(history, sorted(self._stored), "pk", ids).sort("id")
-            return rows.select("id", identities.of(with_trimmed_links(rows))["hash"])
-
-        return hashes
+    def _rehashed(self, identities: Identities, block: Fingerprints) -> pl.DataFrame:
+        ids = holding.unpacked(block.ids)
+        history = self._model._default_manager.all()
+        rows = stored_rows(history, sorted(self._stored), "pk", ids).sort("id")
+        return rows.select("id", identities.of(with_trimmed_links(rows))["hash"])

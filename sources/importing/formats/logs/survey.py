@@ -9,12 +9,7 @@ from sources.importing.formats.logs.unnamed import SEVERAL, UnnamedFields
 from sources.importing.formats.logs.warnings import commonest, warnings_about
 from sources.importing.problems import CannotImport
 from sources.parsing.hosts import named_host
-from sources.parsing.log_fields import (
-    address_in,
-    are_visitors_names,
-    distinct,
-    is_proxy,
-)
+from sources.parsing.log_fields import address_in, are_visitors_names, distinct, is_proxy
 
 FORMAT_CURE = "Give the server's log_format or LogFormat line with --log-format"
 GLANCE = 1000  # views that are enough for a warning
@@ -75,9 +70,8 @@ class Survey:
         share = int(is_relayed.sum()) / int(is_public.sum())
         visitors, senders = distinct(forwarded.filter(is_relayed)), peers.filter(is_relayed)
         direct = distinct(peers.filter(is_public & ~is_relayed))
-        may_be_servers = isinstance(place, int) and self._may_be_servers(
-            peers, forwarded, is_relayed
-        )
+        is_unnamed = isinstance(place, int)
+        may_be_servers = is_unnamed and self._may_be_servers(peers, forwarded, is_relayed)
         if not may_be_servers and (share >= 0.9 or (share > 0.5 and visitors > direct)):
             layout.forwarded, layout.is_behind_proxy = place, True
             return
@@ -87,7 +81,7 @@ class Survey:
             "DAYTALLY_TRUSTED_PROXIES."
         )
         is_unclear = share > 0.5 or visitors > max(direct, distinct(senders))
-        if is_unclear and isinstance(place, int):
+        if is_unclear and is_unnamed:
             cure = f"Or else: {FORMAT_CURE}, with $remote_addr or %h for the visitor's address."
             self.doubts.append(CannotImport(cause, "log_format", cure))
         elif is_unclear or share >= 0.05:

@@ -46,9 +46,7 @@ def _about_clients(views: pl.DataFrame) -> Iterator[str]:
     views = browsers if browsers.height else views
     clients = views["ip_address"]
     proxies = clients.filter(is_proxy(clients))
-    shared = clients.filter(
-        views.select(pl.col("user_agent").n_unique().over("ip_address") >= MANY).to_series()
-    )
+    shared = views.filter(pl.col("user_agent").n_unique().over("ip_address") >= MANY)["ip_address"]
     for found, kind in (proxies, "private or proxy addresses"), (shared, "shared by many browsers"):
         if 4 * len(found) >= len(clients):
             yield (

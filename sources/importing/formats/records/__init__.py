@@ -6,11 +6,9 @@ from itertools import islice
 
 from sources.importing.formats.files import Source
 from sources.importing.formats.records.delimited import CsvRecords
-from sources.importing.formats.records.headers import LINES_BEFORE_HEADER, Matcher, Record, Records
+from sources.importing.formats.records.headers import LINES_BEFORE_HEADER, Matcher, Records
 from sources.importing.formats.records.json_lines import JsonRecords
 from sources.importing.problems import CannotImport
-
-__all__ = ["JsonRecords", "Matcher", "Record", "Records", "open_records"]
 
 
 def open_records(source: Source, match: Matcher, sheet: str, stack: ExitStack) -> Records:

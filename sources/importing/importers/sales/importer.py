@@ -43,11 +43,9 @@ class SalesImporter(Importer):
 
     def prepare(self) -> None:
         file = self._file = SalesFile(self)
-        self._partitions, self._lines = (
-            ceil(file.table.rows / LINES_PER_PARTITION),
-            self.new_spool(),
-        )
-        self._statements, self._clashes = self.new_spool(), Clashes(self.options)
+        self._partitions = ceil(file.table.rows / LINES_PER_PARTITION)
+        self._lines, self._statements = self.new_spool(), self.new_spool()
+        self._clashes = Clashes(self.options)
         self._named: dict[catalog.Key, bool] = {}  # the products so far, and whether each is done
         hashes = self._deal()
         files = {self.source.opening: self.reading["digest"]}
@@ -88,10 +86,8 @@ class SalesImporter(Importer):
         for partition in range(self._partitions):
             self.source.progress("Checking", partition / self._partitions)
             if parts := list(self._lines.frames(partition)):
-                yield (
-                    partition,
-                    self._file.grouped(pl.concat(parts), totals_are_orders=totals_are_orders),
-                )
+                lines = self._file.grouped(pl.concat(parts), totals_are_orders=totals_are_orders)
+                yield partition, lines
 
     def _state(self, partition: int, lines: pl.DataFrame, meaning: Meaning) -> int:
         """Sets a partition's statements aside, checked. Returns how many orders lost a line."""

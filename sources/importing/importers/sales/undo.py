@@ -1,7 +1,6 @@
 """Making history what the other imports say of the orders that an undone sales file had."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import ExitStack, closing
 
 import polars as pl
@@ -9,12 +8,7 @@ from django.db.models import F
 from pyroaring import BitMap64
 
 from sources.importing.holding import hold
-from sources.importing.importers.sales.merging.earlier import (
-    Earlier,
-    OrderHistory,
-    by_partition,
-    unpacked,
-)
+from sources.importing.importers.sales.merging.earlier import Earlier, by_partition, unpacked
 from sources.importing.importers.sales.merging.missing import missing_rows
 from sources.importing.importers.sales.merging.standing import ranked
 from sources.importing.importers.sales.merging.timeline import timeline
@@ -37,29 +31,23 @@ class SalesUndo:
         ]
         orders = pl.concat(ids).unique()
         partitions = orders.height // ORDERS_PER_PARTITION + 1
-        self._partitions = [
-            (partition, part["order_id"]) for partition, part in by_partition(orders, partitions)
-        ]
+        self._partitions = dict(by_partition(orders, partitions))
         spool = stack.enter_context(closing(Spool()))
         self._earlier = Earlier(orders["order_id"].hash(), partitions, spool, {})
         self._earlier.pass_over(record)
-        for partition, order_ids in self._partitions:
-            self._sort_out(partition, order_ids)
+        for partition, part in self._partitions.items():
+            self._sort_out(partition, part["order_id"])
 
     def _sort_out(self, partition: int, order_ids: pl.Series) -> None:
         """A row that would only be written again stays, so its figures never lapse."""
-        rows, is_own = (
-            self._earlier.rows(order_ids),
-            pl.col("import_id").eq_missing(self._record.pk),
-        )
-        others = OrderHistory(rows.orders.filter(~is_own), rows.items.filter(~is_own))
-        statements = self._earlier.statements(order_ids, partition, others)
+        rows = self._earlier.rows(order_ids)
+        is_own = pl.col("import_id").eq_missing(self._record.pk)
+        statements = self._earlier.statements(order_ids, partition, rows.without(is_own))
         # Where only refunds are left, their rows still carry the order's amount.
         sold = statements.filter(~pl.col("is_refund"))["order_id"]
         may_go = is_own | pl.col("is_stated") & ~pl.col("order_id").is_in(sold.implode())
-        staying = OrderHistory(rows.orders.filter(~may_go), rows.items.filter(~may_go))
-        needed = missing_rows(*timeline(ranked(statements)), staying)
-        for kind, stored, wanted in _by_kind(rows, needed):
+        needed = missing_rows(*timeline(ranked(statements)), rows.without(may_go))
+        for kind, stored, wanted in zip(KINDS, rows, needed, strict=True):
             same = [name for name in wanted.columns if name != "import_id"]
             candidates = stored.filter(may_go).with_columns(issue_date="time")
             kept = candidates.join(wanted, on=same, nulls_equal=True, suffix="_heir")
@@ -74,17 +62,11 @@ class SalesUndo:
         for kind, heirs in self.heirs.items():
             for heir, ids in heirs.items():
                 hold(heir, kind, ids)
-        for partition, order_ids in self._partitions:
-            rows = self._earlier.rows(order_ids)
-            statements = ranked(self._earlier.statements(order_ids, partition, rows))
+        for partition, orders in self._partitions.items():
+            rows = self._earlier.rows(orders["order_id"])
+            statements = ranked(self._earlier.statements(orders["order_id"], partition, rows))
             needed = missing_rows(*timeline(statements), rows)
-            for kind, _, wanted in _by_kind(rows, needed):
+            for kind, wanted in zip(KINDS, needed, strict=True):
                 for (heir,), part in wanted.group_by("import_id"):
                     hold(heir, kind, insert(HISTORY_KINDS[kind], part, heir))
                     Import.objects.filter(pk=heir).update(rows=F("rows") + part.height)
-
-
-def _by_kind(
-    stored: OrderHistory, wanted: OrderHistory
-) -> Iterator[tuple[str, pl.DataFrame, pl.DataFrame]]:
-    return zip(KINDS, (stored.orders, stored.items), (wanted.orders, wanted.items), strict=True)

@@ -121,10 +121,11 @@ class Clashes:
             return pl.when(holds).then(column).otherwise(f"{column}_old")
 
         gap = pl.col("time_old") - pl.col("time")
-        is_dateonly = self._is_midnight("time") | self._is_midnight("time_old")
-        is_same_time = (gap.abs() < MINUTE) | is_dateonly & (
-            self._day("time") == self._day("time_old")
-        )
+        time = pl.col("time").dt.convert_time_zone(self._options.zone)
+        time_old = pl.col("time_old").dt.convert_time_zone(self._options.zone)
+        day, day_old = time.dt.truncate("1d"), time_old.dt.truncate("1d")
+        is_dateonly = (time == day) | (time_old == day_old)
+        is_same_time = (gap.abs() < MINUTE) | is_dateonly & (day == day_old)
         is_same_time |= is_live & gap.is_between(-DAY, LONGEST_WAIT)
         lacks_lines = pl.when(holds).then(count_old).otherwise(count) > shared
         lacks_lines &= ~is_live & (holder("role") == WHOLE)
@@ -147,9 +148,3 @@ class Clashes:
             .when(lacks_lines, is_doubtful, ~joins)
             .then(pl.lit("lines")),
         )
-
-    def _day(self, column: str) -> pl.Expr:
-        return pl.col(column).dt.convert_time_zone(self._options.zone).dt.truncate("1d")
-
-    def _is_midnight(self, column: str) -> pl.Expr:
-        return self._day(column) == pl.col(column).dt.convert_time_zone(self._options.zone)

@@ -1,9 +1,8 @@
 """What history and earlier imports say about the orders of a sales file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 from django.db.models import Exists, OuterRef, Q
@@ -55,12 +54,14 @@ def _origin(number: int, reading: dict[str, str], file: str, is_stated: bool) ->
     return number, reading.get("digest", file), reach, int(size), is_stated
 
 
-@dataclass
-class OrderHistory:
+class OrderHistory(NamedTuple):
     """Some orders' rows in history. Those that follow from statements are `is_stated`."""
 
     orders: pl.DataFrame
     items: pl.DataFrame
+
+    def without(self, which: pl.Expr) -> "OrderHistory":
+        return OrderHistory(self.orders.filter(~which), self.items.filter(~which))
 
 
 class Earlier:
@@ -70,12 +71,8 @@ class Earlier:
         self, hashes: pl.Series, partitions: int, spool: Spool, files: dict[str, str]
     ) -> None:
         """`files` has a digest for each opening, which an import that noted none is known by."""
-        self._wanted, self._partitions, self._spool, self._files = (
-            hashes.sort(),
-            partitions,
-            spool,
-            files,
-        )
+        self._wanted = hashes.sort()
+        self._partitions, self._spool, self._files = partitions, spool, files
         self._dealt: set[int] = set()
 
     def save(self, statements: pl.DataFrame, record: Import) -> None:
@@ -103,9 +100,8 @@ class Earlier:
             for frame in self._spool.frames(partition)
         )
         stated = pl.concat(stored).join(origins, on="import_id")
-        return pl.concat([stated, _read_from_history(rows, origins)], how="diagonal").select(
-            *RANKED
-        )
+        unstated = _read_from_history(rows.without(pl.col("is_stated")), origins)
+        return pl.concat([stated, unstated], how="diagonal").select(*RANKED)
 
     def _deal(self) -> None:
         """Each stored batch is read once, also one that another import has written meanwhile."""
@@ -114,19 +110,16 @@ class Earlier:
             frame = unpacked(Statements.objects.get(pk=pk))
             hashes = frame["order_id"].hash()
             places = self._wanted.search_sorted(hashes).clip(upper_bound=len(self._wanted) - 1)
-            for partition, part in by_partition(
-                frame.filter(self._wanted[places] == hashes), self._partitions
-            ):
+            wanted = frame.filter(self._wanted[places] == hashes)
+            for partition, part in by_partition(wanted, self._partitions):
                 self._spool.add(part, partition)
 
     def _origins(self) -> pl.DataFrame:
         states = Exists(Statements.objects.filter(record=OuterRef("pk")))
         imports = Import.objects.filter(kind="sales").annotate(states=states)
         origins = [
-            _origin(number, reading, self._files.get(opening, opening), is_stated)
-            for number, reading, opening, is_stated in imports.values_list(
-                "pk", "reading", "opening", "states"
-            )
+            _origin(each.pk, each.reading, self._files.get(each.opening, each.opening), each.states)
+            for each in imports.values_list("pk", "reading", "opening", "states", named=True)
         ]
         return pl.DataFrame(origins, ORIGIN, orient="row")
 
@@ -151,12 +144,12 @@ def _read_from_history(rows: OrderHistory, origins: pl.DataFrame) -> pl.DataFram
         amount.is_null() | pl.col("currency").is_null()
     )
     orders = (
-        rows.orders.filter(~pl.col("is_stated"), ~is_dead)
+        rows.orders.filter(~is_dead)
         .group_by("order_id", is_refund=(amount < 0).fill_null(False), maintain_order=True)
         .agg(pl.col("time").first(), pl.col(*ORDER_STATE, "import_id").last(), last=pl.max("time"))
         .join(origins, on="import_id", how="left", maintain_order="left")
     )
-    items = rows.items.filter(~pl.col("is_stated")).unique("order_item_id", keep="last")
+    items = rows.items.unique("order_item_id", keep="last")
     is_cancelled = pl.col("payment_status") == "CANCELLED"
     lines = (
         items.filter(~is_cancelled | is_cancelled.all().over("order_id"))

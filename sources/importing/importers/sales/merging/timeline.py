@@ -25,7 +25,7 @@ def timeline(statements: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     orders, lines = standing(statements)
     refunds = _refunds(statements, orders)
     states = _order_states(orders, refunds)
-    return states.select(*COMMON, *ORDER_STATE), _item_states(states, lines, refunds)
+    return states, _item_states(states, lines, refunds)
 
 
 def _goods_in(money: pl.Expr) -> pl.Expr:
@@ -119,10 +119,8 @@ def _order_states(orders: pl.DataFrame, refunds: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("back") > 0)
         .with_columns(payment_status=pl.lit("PAID"), amount=-pl.col("back"), refunded_amount=0)
     )
-    both = (
-        each.cast({"amount": MONEY, "refunded_amount": MONEY}) for each in (states, credit_notes)
-    )
-    return pl.concat(each.select(*COMMON, *ORDER_STATE) for each in both)
+    both = (each.select(*COMMON, *ORDER_STATE) for each in (states, credit_notes))
+    return pl.concat(each.cast({"amount": MONEY, "refunded_amount": MONEY}) for each in both)
 
 
 def _item_states(states: pl.DataFrame, lines: pl.DataFrame, refunds: pl.DataFrame) -> pl.DataFrame:

@@ -114,9 +114,8 @@ class SalesFile:
                     f"The column {header!r} has amounts in {' and '.join(sorted(symbols))}, and "
                     f"all would count as {currency}. Each currency needs a file or a column."
                 )
-                yield Problem(
-                    cause, "currency", "Correct --currency, or use --map currency=HEADER."
-                )
+                cure = "Correct --currency, or use --map currency=HEADER."
+                yield Problem(cause, "currency", cure)
 
     def _check_statuses(self) -> Iterator[Problem]:
         self._given = {status_key(t): ours.upper() for t, ours in self._options.pairs("status")}
