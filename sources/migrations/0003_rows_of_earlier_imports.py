@@ -122,6 +122,6 @@ def note_rows(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("daytally_sources", "0002_held_rows")]
+    dependencies = [("daytally_sources", "0002_held_rows_and_setup_problems")]
 
     operations = [migrations.RunPython(note_rows, hints={"model_name": "import"})]

@@ -1,20 +1,25 @@
-import django.db.models.deletion
 from django.db import migrations, models
 
+from stats.sql.columns import ExactTextField
 
-def _batch_of_an_import(
-    name: str, table: str, related: str, *fields: tuple
-) -> migrations.CreateModel:
+PROBLEM_KINDS = [
+    ("forwarder", "Forwarder"),
+    ("untrusted_proxy", "Untrusted Proxy"),
+    ("shared_address", "Shared Address"),
+    ("refused_domain", "Refused Domain"),
+]
+
+
+def _table(model: str, table: str, **fields: models.Field) -> migrations.CreateModel:
     key: models.Field = models.BigAutoField(
         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
     )
-    record: models.Field = models.ForeignKey(
-        on_delete=django.db.models.deletion.CASCADE,
-        related_name=related,
-        to="daytally_sources.import",
-    )
     options = {"db_table": table, "default_permissions": ()}
-    return migrations.CreateModel(name, [("id", key), ("record", record), *fields], options)
+    return migrations.CreateModel(model, [("id", key), *fields.items()], options)
+
+
+def _record(related_name: str) -> models.Field:
+    return models.ForeignKey("daytally_sources.import", models.CASCADE, related_name=related_name)
 
 
 class Migration(migrations.Migration):
@@ -46,20 +51,36 @@ class Migration(migrations.Migration):
                 verbose_name="state",
             ),
         ),
-        _batch_of_an_import(
+        _table(
             "HeldRows",
             "daytally_import_held",
-            "held_rows",
-            ("kind", models.CharField(max_length=16)),
-            ("ids", models.BinaryField()),
+            record=_record("held_rows"),
+            kind=models.CharField(max_length=16),
+            ids=models.BinaryField(),
         ),
-        _batch_of_an_import(
-            "Naming", "daytally_import_naming", "namings", ("entries", models.JSONField())
+        _table(
+            "Naming",
+            "daytally_import_naming",
+            record=_record("namings"),
+            entries=models.JSONField(),
         ),
-        _batch_of_an_import(
+        _table(
             "Statements",
             "daytally_import_statements",
-            "statements",
-            ("packed", models.BinaryField()),
+            record=_record("statements"),
+            packed=models.BinaryField(),
         ),
+        _table(
+            "SetupProblem",
+            "daytally_sighting",
+            kind=models.CharField(choices=PROBLEM_KINDS, max_length=16),
+            name=ExactTextField(max_length=253),
+            times=models.BigIntegerField(),
+            last_seen_at=models.DateTimeField(),
+        ),
+        migrations.AddConstraint(
+            "setupproblem",
+            models.UniqueConstraint(fields=("kind", "name"), name="daytally_sighting_key"),
+        ),
+        migrations.DeleteModel("Forwarder"),
     ]
