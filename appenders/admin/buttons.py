@@ -1,6 +1,8 @@
 """What the panel's buttons do."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Any
@@ -95,24 +97,29 @@ def press(
 ) -> None:
     done = []
     for appender in appenders:
-        try:
+        with logged(request, action, appender):
             if action in Job.Kind.values:
                 jobs.request(appender, action, request.user.get_username(), first, last)
             elif action == "cancel":
                 jobs.cancel(appender)
             else:
                 getattr(control, action)(appender)
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        else:
-            log_press(request, action, appender)
             done.append(appender.name)
     if done:
         messages.success(request, BUTTONS[action].done % {"names": ", ".join(done)})
 
 
-def log_press(request: HttpRequest, action: str, appender: BaseAppender, detail: str = "") -> None:
-    subject = f"{appender.name} {detail}".strip()
+@contextmanager
+def logged(
+    request: HttpRequest, action: str, appender: BaseAppender, *details: str
+) -> Iterator[None]:
+    """Logs the press, unless it is refused. Then the user is told why."""
+    try:
+        yield
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return
+    subject = " ".join([appender.name, *details[:20]]).strip()
     logger.info("%r pressed %s on %s", request.user.get_username(), action, subject)
     LogEntry.objects.create(
         user_id=request.user.pk,  # type: ignore[misc]

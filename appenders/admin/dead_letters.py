@@ -1,7 +1,6 @@
 """Dead letters in the admin: the row and the reason, with Retry, Correct and Dismiss."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import admin, messages
@@ -9,22 +8,18 @@ from django.contrib.auth import get_permission_codename
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
-from django.shortcuts import redirect
-from django.template.response import TemplateResponse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from appenders.admin.buttons import OPERATE, log_press
+from appenders.admin.buttons import OPERATE, logged
 from appenders.base import BaseAppender
 from appenders.engine import dead_letters
 from appenders.engine.id_paging import paging_of
-from appenders.errors import Refusal
 from appenders.models import DeadLetter
 from appenders.operations import corrections, retries
 from appenders.registry import all_appenders
+from sources.admin_site import ReadOnlyAdmin, require
 from sources.models import History
-
-_PREFIX = "daytally_appenders_deadletter"
 
 
 class WaitingOrDismissed(admin.SimpleListFilter):
@@ -42,21 +37,12 @@ class WaitingOrDismissed(admin.SimpleListFilter):
         return queryset.filter(is_dismissed=self.value() == "yes")
 
 
-class DeadLetterAdmin(admin.ModelAdmin):
+class DeadLetterAdmin(ReadOnlyAdmin):
     list_display = ["row_key", "appender", "reason", "created_at"]
     list_filter = [WaitingOrDismissed, "appender"]
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
     actions = ["retry", "dismiss"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
-        return False
 
     def has_operate_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm(OPERATE)
@@ -71,13 +57,13 @@ class DeadLetterAdmin(admin.ModelAdmin):
     @admin.action(description=_("Retry"), permissions=["operate"])
     def retry(self, request: HttpRequest, letters: QuerySet[DeadLetter]) -> None:
         for appender, keys in _by_appender(letters):
-            with _logged(request, "retry", appender, keys):
+            with logged(request, "retry", appender, *keys):
                 _tell(request, appender, retries.retry(appender, keys))
 
     @admin.action(description=_("Dismiss"), permissions=["operate"])
     def dismiss(self, request: HttpRequest, letters: QuerySet[DeadLetter]) -> None:
         for appender, keys in _by_appender(letters):
-            with _logged(request, "dismiss", appender, keys):
+            with logged(request, "dismiss", appender, *keys):
                 figures = {"name": appender.name, "count": retries.dismiss(appender, keys)}
                 messages.success(request, gettext("%(name)s: %(count)d dismissed.") % figures)
 
@@ -85,13 +71,11 @@ class DeadLetterAdmin(admin.ModelAdmin):
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
         is_press = request.method == "POST"
-        if not self.has_view_permission(request) or (
-            is_press and not self.has_operate_permission(request)
-        ):
-            raise PermissionDenied
+        require(self.has_view_permission(request))
+        require(not is_press or self.has_operate_permission(request))
         if not (letter := self.get_object(request, object_id)):
             messages.warning(request, gettext("That dead letter has been retried meanwhile."))
-            return redirect(f"{self.admin_site.name}:{_PREFIX}_changelist")
+            return self.redirect_to("changelist")
         appender = next((a for a in all_appenders() if a.saved_name == letter.appender), None)
         row = corrections.row_of(appender, letter.row_key) if appender else {}
         action, form = request.POST.get("action"), None
@@ -105,32 +89,31 @@ class DeadLetterAdmin(admin.ModelAdmin):
             if not (appender and form):
                 raise PermissionDenied
             if form.is_valid():
-                with _logged(request, "correct", appender, [letter.row_key, *form.changes]):
+                with logged(request, "correct", appender, letter.row_key, *form.changes):
                     retried = corrections.correct(appender, letter.row_key, form.changes)
                     _tell(request, appender, retried)
                     return self._after(letter)
         elif is_press:
             return HttpResponseBadRequest("The action is none of retry, correct, dismiss.")
-        request.current_app = self.admin_site.name
-        context = self.admin_site.each_context(request) | {
-            "title": gettext("Row %(row)s of %(name)s")
+        return self.render(
+            request,
+            "panel/dead_letter",
+            title=gettext("Row %(row)s of %(name)s")
             % {"row": letter.row_key, "name": letter.appender},
-            "opts": self.opts,
-            "letter": letter,
-            "can_operate": appender and self.has_operate_permission(request),
-            "form": form,
-            "cells": [
+            letter=letter,
+            can_operate=appender and self.has_operate_permission(request),
+            form=form,
+            cells=[
                 (name, text, form[name] if form and name in form.fields else None)
                 for name, text in row.items()
             ],
-        }
-        return TemplateResponse(request, "daytally/panel/dead_letter.html", context)
+        )
 
     def _after(self, letter: DeadLetter) -> HttpResponse:
         """A row that fails again has a new dead letter."""
         if waiting := dead_letters.of(letter.appender).filter(row_key=letter.row_key).first():
-            return redirect(f"{self.admin_site.name}:{_PREFIX}_change", waiting.pk)
-        return redirect(f"{self.admin_site.name}:{_PREFIX}_changelist")
+            return self.redirect_to("change", waiting.pk)
+        return self.redirect_to("changelist")
 
 
 def _by_appender(letters: QuerySet[DeadLetter]) -> Iterator[tuple[BaseAppender, list[str]]]:
@@ -138,18 +121,6 @@ def _by_appender(letters: QuerySet[DeadLetter]) -> Iterator[tuple[BaseAppender, 
         own = letters.filter(appender=appender.saved_name)
         if keys := list(own.values_list("row_key", flat=True)):
             yield appender, keys
-
-
-@contextmanager
-def _logged(
-    request: HttpRequest, action: str, appender: BaseAppender, details: list[str]
-) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    else:
-        log_press(request, action, appender, " ".join(details[:20]))
 
 
 def _tell(request: HttpRequest, appender: BaseAppender, retried: retries.Retried) -> None:

@@ -3,11 +3,8 @@
 from datetime import datetime
 from typing import Any
 
-from django.contrib import admin
 from django.contrib.admin.utils import unquote
-from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
@@ -18,34 +15,28 @@ from appenders.models import Checkpoint, Job
 from appenders.monitoring import status
 from appenders.operations import jobs
 from appenders.registry import all_appenders
+from sources.admin_site import ReadOnlyAdmin, require
 from sources.http.proxies import untrusted_forwarder
 
 #: Counting a backlog's rows on every refresh would slow the counting of the backlog itself.
 MOST_PENDING = 100_000
-_PREFIX = "daytally_appenders_checkpoint"
 
 
-class PanelAdmin(admin.ModelAdmin):
+class PanelAdmin(ReadOnlyAdmin):
     def get_urls(self) -> list[URLPattern]:
         guarded = self.admin_site.admin_view
         return [
-            path("", guarded(self.panel), name=f"{_PREFIX}_changelist"),
+            path("", guarded(self.panel), name=self.url_name("changelist")),
             path("<slug:action>-all/", guarded(self.act), name="daytally_all_appenders"),
-            path("<str:name>/change/", guarded(self.page), name=f"{_PREFIX}_change"),
+            path("<str:name>/change/", guarded(self.page), name=self.url_name("change")),
             path("<str:name>/<slug:action>/", guarded(self.act), name="daytally_appender_action"),
         ]
 
     def has_view_permission(self, request: HttpRequest, obj: object = None) -> bool:
         return super().has_view_permission(request) or request.user.has_perm(OPERATE)
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
-        return False
-
     def panel(self, request: HttpRequest) -> HttpResponse:
-        self._require(self.has_view_permission(request))
+        require(self.has_view_permission(request))
         statuses = status.statuses(most_pending=MOST_PENDING)
         forwarder = untrusted_forwarder()
         return self._render(
@@ -53,7 +44,7 @@ class PanelAdmin(admin.ModelAdmin):
         )
 
     def page(self, request: HttpRequest, name: str) -> HttpResponse:
-        self._require(self.has_view_permission(request))
+        require(self.has_view_permission(request))
         appender = _appender_or_404(name)
         checkpoint = Checkpoint.objects.filter(name=appender.saved_name).first() or Checkpoint()
         runs = [run | {"at": datetime.fromisoformat(run["at"])} for run in checkpoint.recent_runs]
@@ -73,7 +64,7 @@ class PanelAdmin(admin.ModelAdmin):
         )
 
     def act(self, request: HttpRequest, action: str, name: str | None = None) -> HttpResponse:
-        self._require(request.user.has_perm(OPERATE))
+        require(request.user.has_perm(OPERATE))
         if action not in (BUTTONS if name else ("start", "stop")):
             raise Http404
         button, appenders = BUTTONS[action], [_appender_or_404(name)] if name else all_appenders()
@@ -83,8 +74,8 @@ class PanelAdmin(admin.ModelAdmin):
         if form.is_valid():
             press(request, action, appenders, **form.cleaned_data)
             if name and (action in Job.Kind.values or "from_page" in request.POST):
-                return redirect(f"{self.admin_site.name}:{_PREFIX}_change", name)
-            return redirect(f"{self.admin_site.name}:{_PREFIX}_changelist")
+                return self.redirect_to("change", name)
+            return self.redirect_to("changelist")
         if not button.question:
             return HttpResponseNotAllowed(["POST"])
         title = f"{button.label} {appenders[0].name}?"
@@ -99,24 +90,17 @@ class PanelAdmin(admin.ModelAdmin):
         )
 
     def _render(self, request: HttpRequest, page: str, title: str, **context: Any) -> HttpResponse:
-        request.current_app = self.admin_site.name
-        # A refresh gets no frame, whose messages it would take from the page that they are for.
-        is_refresh = "HX-Request" in request.headers
-        context |= {} if is_refresh else self.admin_site.each_context(request)
         context |= {
-            "frame": f"daytally/panel/{'live' if is_refresh else 'base'}.html",
             "title": title,
-            "opts": self.opts,
             "can_operate": request.user.has_perm(OPERATE),
             "most_pending": MOST_PENDING,
             "heartbeat": status.heartbeat(),
         }
-        return TemplateResponse(request, f"daytally/panel/{page}.html", context)
-
-    @staticmethod
-    def _require(is_allowed: bool) -> None:
-        if not is_allowed:
-            raise PermissionDenied
+        # A refresh gets no frame, whose messages it would take from the page that they are for.
+        if "HX-Request" in request.headers:
+            context["frame"] = "daytally/panel/live.html"
+            return TemplateResponse(request, f"daytally/panel/{page}.html", context)
+        return self.render(request, f"panel/{page}", frame="daytally/panel/base.html", **context)
 
 
 def _appender_or_404(name: str) -> BaseAppender:

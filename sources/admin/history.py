@@ -13,6 +13,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
 
 from sources.admin.item_labels import add_item_labels, is_id
+from sources.admin_site import ReadOnlyAdmin
 from sources.catalog import FIRST_GENERATED_ID, ITEM_COLUMNS
 from sources.models import own_fields
 
@@ -71,7 +72,7 @@ def _shortened(text: str) -> str:
     return Truncator(text).chars(CELL_CHARACTERS)
 
 
-class HistoryAdmin(admin.ModelAdmin):
+class HistoryAdmin(ReadOnlyAdmin):
     change_list_template = "daytally/history_list.html"
     paginator = OnePage
     ordering = ["-id"]
@@ -118,15 +119,6 @@ class HistoryAdmin(admin.ModelAdmin):
             if is_id(term) or isinstance(self.model._meta.get_field(name), models.TextField):
                 matches |= models.Q(**{name: term})
         return queryset.filter(matches), False
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
 
 class ItemAdmin(HistoryAdmin):

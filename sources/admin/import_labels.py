@@ -4,16 +4,13 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
+from sources.models import HISTORY_KINDS
+
 KIND_NAMES = {
     "sales": _("Sales, as a shop or a till exports them"),
     "access-log": _("A web server's access log"),
     "items": _("catalog items"),
-    "actions": _("user actions"),
-    "orders": _("order states"),
-    "order-items": _("order item states"),
-    "carts": _("cart actions"),
-    "ratings": _("rating states"),
-    "post-views": _("post views"),
+    **{kind: model._meta.verbose_name_plural for kind, model in HISTORY_KINDS.items()},
 }
 # The history tables' other columns go by their public names.
 COLUMNS: dict[str, Any] = {

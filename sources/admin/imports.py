@@ -4,24 +4,22 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from django.contrib import admin
-from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.template.response import TemplateResponse
-from django.urls import URLPattern, path, reverse
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
 from sources.admin.import_forms import OptionsForm, UploadForm
 from sources.admin.import_labels import COLUMNS, KIND_NAMES
 from sources.admin.reading_form import ReadingForm
+from sources.admin_site import NoDeleteAdmin, require
 from sources.importing import jobs, raw_input
 from sources.models import Import
 from sources.rows import storable
 from sources.signals import idle_readers
 
 
-class ImportAdmin(admin.ModelAdmin):
+class ImportAdmin(NoDeleteAdmin):
     list_display = ["id", "file_name", "kind", "state", "rows", "user", "created_at"]
     list_display_links = ["id", "file_name"]
     list_filter = ["kind", "state"]
@@ -34,38 +32,22 @@ class ImportAdmin(admin.ModelAdmin):
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
     def has_undo_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("daytally_sources.undo_import")
 
     def get_urls(self) -> list[URLPattern]:
+        guarded = self.admin_site.admin_view
         pages = {"undo": self.undo_view, "rejected": self.rejected_view}
         return [
-            path(
-                f"<int:number>/{name}/",
-                self.admin_site.admin_view(view),
-                name=f"daytally_sources_import_{name}",
-            )
+            path(f"<int:number>/{name}/", guarded(view), name=self.url_name(name))
             for name, view in pages.items()
         ] + super().get_urls()
 
-    def _page(self, request: HttpRequest, name: str, **context: Any) -> HttpResponse:
-        request.current_app = self.admin_site.name
-        context = {**self.admin_site.each_context(request), "opts": self.opts, **context}
-        return TemplateResponse(request, f"daytally/imports/{name}.html", context)
-
-    def _show(self, record: Import) -> HttpResponse:
-        name = f"{self.admin_site.name}:daytally_sources_import_change"
-        return redirect(reverse(name, args=[record.pk]))
-
     def add_view(self, request: HttpRequest, *_args: Any, **_kwargs: Any) -> HttpResponse:
-        if not self.has_add_permission(request):
-            raise PermissionDenied
+        require(self.has_add_permission(request))
         form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
         if not form.is_valid():
-            return self._page(request, "upload", title=_("Import a file"), form=form)
+            return self.render(request, "imports/upload", title=_("Import a file"), form=form)
         file = form.cleaned_data["file"]
         record = Import(
             kind=form.cleaned_data["kind"],
@@ -75,13 +57,12 @@ class ImportAdmin(admin.ModelAdmin):
         )
         jobs.upload(record, file)
         self.log_addition(request, record, "Uploaded")
-        return self._show(record)
+        return self.redirect_to("change", record.pk)
 
     def change_view(
         self, request: HttpRequest, object_id: str, *_args: Any, **_kwargs: Any
     ) -> HttpResponse:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
+        require(self.has_view_permission(request))
         if not (record := self.get_object(request, object_id)):
             raise Http404
         is_waiting = record.state in (Import.State.CHECKED, Import.State.FAILED)
@@ -89,15 +70,14 @@ class ImportAdmin(admin.ModelAdmin):
         data = request.POST if request.method == "POST" else None
         form = ReadingForm(record.kind, record.options, record.summary.get("survey", {}), data)
         if request.method == "POST":
-            if not self.has_add_permission(request):
-                raise PermissionDenied
+            require(self.has_add_permission(request))
             if not may_go_on or self._go_on(request, record, form):
-                return self._show(record)
+                return self.redirect_to("change", record.pk)
         summary, added = record.summary, record.summary.get("added", {})
         paid = sorted(summary.get("paid", {}).items())
-        return self._page(
+        return self.render(
             request,
-            "import",
+            "imports/import",
             title=_("Import %(record)s") % {"record": record},
             record=record,
             kind=KIND_NAMES.get(record.kind, record.kind),
@@ -131,20 +111,19 @@ class ImportAdmin(admin.ModelAdmin):
         return True
 
     def undo_view(self, request: HttpRequest, number: int) -> HttpResponse:
-        if not self.has_undo_permission(request):
-            raise PermissionDenied
+        require(self.has_undo_permission(request))
         record = get_object_or_404(Import, pk=number)
         if record.can_be_undone:
             if request.method != "POST":
-                return self._page(request, "undo", title=_("Undo this import?"), record=record)
+                title = _("Undo this import?")
+                return self.render(request, "imports/undo", title=title, record=record)
             self.log_change(request, record, "Undone")
             jobs.ask(record, Import.State.UNDOING)
-        return self._show(record)
+        return self.redirect_to("change", record.pk)
 
     def rejected_view(self, request: HttpRequest, number: int) -> FileResponse:
         # The lines are raw input, so those who may only see the list do not get them.
-        if not self.has_add_permission(request):
-            raise PermissionDenied
+        require(self.has_add_permission(request))
         file = Path(get_object_or_404(Import, pk=number).summary.get("rejected_file", ""))
         if not file.is_file():
             raise Http404("The file of rejected lines is not on this node.")

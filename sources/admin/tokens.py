@@ -5,10 +5,10 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from sources.admin_site import NoDeleteAdmin
 from sources.http import receipts, tokens
 from sources.models import Token
 
@@ -17,16 +17,13 @@ class AlreadyMade(Exception):
     """The same form was sent again, as a reload does."""
 
 
-class TokenAdmin(admin.ModelAdmin):
+class TokenAdmin(NoDeleteAdmin):
     list_display = ["name", "scope", "hint", "created_at", "last_used_at", "revoked_at"]
     ordering = ["-id"]
     actions = ["revoke"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return self.list_display[1:] if obj else []  # type: ignore[return-value]
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:
@@ -50,13 +47,7 @@ class TokenAdmin(admin.ModelAdmin):
 
     def response_add(self, request: HttpRequest, obj: Any, *_args: Any) -> HttpResponse:
         """A page, not a message: messages pass through a cookie or the session table."""
-        context = {
-            **self.admin_site.each_context(request),
-            "opts": self.opts,
-            "title": _("Copy the token now"),
-            "token": obj,
-        }
-        return TemplateResponse(request, "daytally/tokens/created.html", context)
+        return self.render(request, "tokens/created", title=_("Copy the token now"), token=obj)
 
     @admin.action(description=_("Revoke the selected tokens"), permissions=["change"])
     def revoke(self, request: HttpRequest, queryset: QuerySet[Token]) -> None:
