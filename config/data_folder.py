@@ -7,12 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
+from platformdirs import user_data_path
 
 from config import environment
 
 
 def data_folder(checkout: Path | None) -> Path:
-    folder = Path(environment.text("DAYTALLY_DATA_DIR") or _default(checkout)).expanduser()
+    given = environment.text("DAYTALLY_DATA_DIR") or (checkout and checkout / "var")
+    folder = Path(given or user_data_path("daytally")).expanduser()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -31,14 +33,6 @@ def kept_secret_key(folder: Path) -> str:
     if not key:
         raise ImproperlyConfigured(f"{path} is empty. Delete it to get a new secret key.")
     return key
-
-
-def _default(checkout: Path | None) -> Path:
-    if checkout:
-        return checkout / "var"
-    from platformdirs import user_data_path
-
-    return user_data_path("daytally")
 
 
 def _publish_new_key(path: Path) -> None:

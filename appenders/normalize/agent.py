@@ -86,8 +86,10 @@ def _app(text: str) -> str | None:
 def _parse(text: str) -> Agent:
     if not text or is_bot(text):
         return Agent(is_bot=bool(text))
-    browser, system = _families(without_phone_name(text))
-    os_name = _os_name(system.family if system else "Other")
+    resolver, wanted = _resolver()
+    found = resolver(without_phone_name(text), wanted)
+    browser = found.user_agent
+    os_name = _os_name(found.os.family if found.os else "Other")
     known = {"device_type": _device_type(text.lower(), os_name), "os_name": os_name}
     app = _app(text)
     if app or (browser and browser.family in _WEB_VIEWS):
@@ -112,12 +114,6 @@ def _device_type(lowered: str, os_name: str) -> str:
     if os_name == "ANDROID":  # its phones say "Mobile"
         return "TABLET"
     return "DESKTOP" if os_name in _DESKTOP_SYSTEMS else UNKNOWN
-
-
-def _families(text: str) -> tuple[Any, Any]:
-    resolver, wanted = _resolver()
-    found = resolver(text, wanted)
-    return found.user_agent, found.os
 
 
 @cache

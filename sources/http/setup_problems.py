@@ -6,12 +6,13 @@ from collections.abc import Collection, Mapping
 from datetime import timedelta
 
 from django.core.cache import cache
-from django.db import DatabaseError, router, transaction
+from django.db import DatabaseError
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from sources.http import rates
 from sources.models import SetupProblem
+from stats import sql
 
 # A stray request is normal. This many in a day are a set-up.
 TIMES_TO_WARN = 5
@@ -43,7 +44,7 @@ def store(kind: str, times_by_name: Mapping[str, int]) -> None:
     now = timezone.now()
     of_kind = SetupProblem.objects.filter(kind=kind)
     try:
-        with transaction.atomic(router.db_for_write(SetupProblem)):
+        with sql.atomic(SetupProblem):
             for name, times in times_by_name.items():
                 seen = {"times": times, "last_seen_at": now}
                 SetupProblem.objects.update_or_create(seen, kind=kind, name=name)
