@@ -65,11 +65,6 @@ def words(name: str, shape: str = ".+", expected: str = "") -> list[str]:
     return entries
 
 
-def currencies() -> dict[str, str]:
-    words("DAYTALLY_CURRENCIES", r"\w+ *: *\w+", "pairs such as 1:VND,2:USD")
-    return conf.currency_names(text)
-
-
 def networks(name: str) -> list[str]:
     entries = words(name)
     for entry in entries:

@@ -7,6 +7,7 @@ from config import environment as env
 from config.data_folder import data_folder, kept_secret_key
 from config.database import database_settings
 from config.env_file import load_env_file
+from sources.conf import currency_names
 from sources.terminal.printing import printable_record
 
 BASE_DIR = Path(__file__).resolve().parent.parent
@@ -27,7 +28,8 @@ DAYTALLY_KEEP_PARAMETERS = env.words(
     "DAYTALLY_KEEP_PARAMETERS", r"[^=&?#]+", "names such as q,page"
 )
 DAYTALLY_PAGE_PARAMETERS = env.words("DAYTALLY_PAGE_PARAMETERS", r"[^=&?#]+", "names such as p,id")
-DAYTALLY_CURRENCIES = env.currencies()
+env.words("DAYTALLY_CURRENCIES", r"\w+ *: *\w+", "pairs such as 1:VND,2:USD")  # only checks it
+DAYTALLY_CURRENCIES = currency_names(env.text)
 # Left unset, these two keep the apps' own defaults.
 if _proxies := env.networks("DAYTALLY_TRUSTED_PROXIES"):
     DAYTALLY_TRUSTED_PROXIES = _proxies
