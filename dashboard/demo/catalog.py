@@ -11,35 +11,31 @@ class Product(NamedTuple):
     quality: float
 
 
-_PRODUCTS = """\
-Đà Lạt Arabica, 250 g|14.50|4.7
-Phin filter, steel|9.00|4.6
-Buôn Ma Thuột Robusta, 500 g|16.00|4.4
-Hand grinder|58.00|4.5
-Espresso blend, 1 kg|32.00|4.3
-Gooseneck kettle|64.00|4.2
-Trà sen lotus tea, 100 g|18.50|4.8
-Ceramic dripper|22.00|4.4
-Cold brew bottle|27.00|3.9
-Paper filters, 100|5.50|4.5
-Tasting box, 4 origins|29.00|4.7
-Bát Tràng cup, set of 2|24.00|4.6
-Brewing scale|42.00|3.6
-Sơn La honey process, 250 g|17.00|4.6
-Jasmine green tea, 100 g|11.00|4.2
-French press, 800 ml|31.00|4.1
-Decaf, 250 g|13.50|3.8
-Travel mug|21.00|3.4
-Oolong from Bảo Lộc, 100 g|15.00|4.5
-Milk frother|19.00|3.1
-Drip bags, 10|8.50|4.0
-Airtight canister|18.00|4.3
-Moka pot, 3 cups|34.00|4.4
-Cascara, 150 g|10.00|3.9"""
 PRODUCTS = {
-    number: Product(name, Decimal(dollars), float(quality))
-    for number, line in enumerate(_PRODUCTS.splitlines(), start=101)
-    for name, dollars, quality in [line.split("|")]
+    101: Product("Đà Lạt Arabica, 250 g", Decimal("14.50"), 4.7),
+    102: Product("Phin filter, steel", Decimal("9.00"), 4.6),
+    103: Product("Buôn Ma Thuột Robusta, 500 g", Decimal("16.00"), 4.4),
+    104: Product("Hand grinder", Decimal("58.00"), 4.5),
+    105: Product("Espresso blend, 1 kg", Decimal("32.00"), 4.3),
+    106: Product("Gooseneck kettle", Decimal("64.00"), 4.2),
+    107: Product("Trà sen lotus tea, 100 g", Decimal("18.50"), 4.8),
+    108: Product("Ceramic dripper", Decimal("22.00"), 4.4),
+    109: Product("Cold brew bottle", Decimal("27.00"), 3.9),
+    110: Product("Paper filters, 100", Decimal("5.50"), 4.5),
+    111: Product("Tasting box, 4 origins", Decimal("29.00"), 4.7),
+    112: Product("Bát Tràng cup, set of 2", Decimal("24.00"), 4.6),
+    113: Product("Brewing scale", Decimal("42.00"), 3.6),
+    114: Product("Sơn La honey process, 250 g", Decimal("17.00"), 4.6),
+    115: Product("Jasmine green tea, 100 g", Decimal("11.00"), 4.2),
+    116: Product("French press, 800 ml", Decimal("31.00"), 4.1),
+    117: Product("Decaf, 250 g", Decimal("13.50"), 3.8),
+    118: Product("Travel mug", Decimal("21.00"), 3.4),
+    119: Product("Oolong from Bảo Lộc, 100 g", Decimal("15.00"), 4.5),
+    120: Product("Milk frother", Decimal("19.00"), 3.1),
+    121: Product("Drip bags, 10", Decimal("8.50"), 4.0),
+    122: Product("Airtight canister", Decimal("18.00"), 4.3),
+    123: Product("Moka pot, 3 cups", Decimal("34.00"), 4.4),
+    124: Product("Cascara, 150 g", Decimal("10.00"), 3.9),
 }
 TERMS = {1: "Brewing", 2: "Recipes", 3: "Origins", 4: "Gear", 5: "Tea", 6: "Beginners"}
 POSTS = {

@@ -123,13 +123,9 @@ class Shop:
         for product in cart:
             if outcome != "CANCELLED" and self._random.random() < 0.4:
                 stars = round(self._random.gauss(PRODUCTS[product].quality, 0.9))
-                rating = {
-                    "item_type": "product",
-                    "item_id": product,
-                    "stars": max(1, min(5, stars)),
-                }
+                rating = {"rating_id": next(self._ids), "stars": max(1, min(5, stars))}
                 when = moment + timedelta(days=self._random.uniform(2, 8))
-                self._add("ratings", when, rating_id=next(self._ids), **rating)
+                self._add("ratings", when, item_type="product", item_id=product, **rating)
 
     def _add(self, kind: str, moment: datetime, **columns: object) -> None:
         if moment <= self._now:
