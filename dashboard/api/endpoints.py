@@ -55,13 +55,11 @@ def list_statistics(request: HttpRequest) -> list[StatisticOut]:
 @router.get("/statistics/{name}", response=Report, exclude_unset=True, summary="Read a statistic")
 def read_statistic(request: HttpRequest, name: str, query: Query[ReportQuery]) -> dict[str, Any]:
     _refuse_unknown(request, ReportQuery)
-    if (query.item_type is None) != (query.item_id is None):
+    item = None
+    if query.item_type and query.item_id:
+        item = ItemKey(query.item_type.lower(), query.item_id)
+    elif query.item_type or query.item_id:
         raise BadParameter("Give item_type and item_id together.")
-    item = (
-        ItemKey(query.item_type.lower(), query.item_id)
-        if query.item_type and query.item_id
-        else None
-    )
     rows, older = report(name, query.by, query.first, query.last, item)
     page = rows.slice(query.offset, query.limit)
     page = named(page).drop("code") if query.by == "item" else page

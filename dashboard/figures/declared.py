@@ -30,12 +30,13 @@ class DeclaredStatistics:
     def __init__(self) -> None:
         self.owners: dict[Key, str] = {}
         self.statistics: dict[str, Statistic] = {}
-        self._histories: dict[str, object] = {}
+        self._histories: dict[Key, object] = {}
         for appender in all_appenders():
-            self._histories[appender.name] = appender.model
             for statistic in appender.declarations:
                 self.statistics.setdefault(statistic.name, statistic)
-                self.owners |= {(s, statistic.name): appender.name for s in statistic.scopes}
+                for scope in statistic.scopes:
+                    self.owners[scope, statistic.name] = appender.name
+                    self._histories[scope, statistic.name] = appender.model
 
     @cached_property
     def coverage(self) -> dict[Key, Period]:
@@ -50,16 +51,13 @@ class DeclaredStatistics:
 
         So a first campaign follows days of none, but imported orders say nothing of visitors.
         """
-        begun = (self._first_days.get(self._history(key), EARLIEST) for key in keys)
+        begun = (self._first_days.get(self._histories.get(key), EARLIEST) for key in keys)
         return max([self.span.first if self.span else EARLIEST, *begun])
 
     @cached_property
     def _first_days(self) -> dict[object, date]:
         latest_first = sorted(self.coverage.items(), key=lambda each: each[1].first, reverse=True)
-        return {self._history(key): days.first for key, days in latest_first}
-
-    def _history(self, key: Key) -> object:
-        return self._histories.get(self.owners.get(key, ""))
+        return {self._histories[key]: days.first for key, days in latest_first}
 
     def has_figures(self, item: ItemKey) -> bool:
         covered = {

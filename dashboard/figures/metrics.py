@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal
 
+from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
 
 from sources import conf
@@ -14,10 +15,7 @@ from stats.queries.periods import Period
 from stats.queries.reading import Subject, scope_of
 from stats.queries.series import Sum
 
-if TYPE_CHECKING:
-    from django.utils.functional import _StrOrPromise
-
-Text: TypeAlias = "_StrOrPromise"
+Text = str | Promise
 Unit = Literal["count", "ms", "money", "percent", "stars"]
 MONEY_STATISTICS = ("order_sales", "order_revenue")
 

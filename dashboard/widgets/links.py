@@ -1,7 +1,5 @@
 """Addresses of the dashboard's pages, in whichever admin site holds them."""
 
-from contextlib import suppress
-
 from django.urls import NoReverseMatch, reverse
 
 from sources.admin_site import admin_site
@@ -16,15 +14,16 @@ def admin_url(name: str) -> str:
 
 def page_url(page: str) -> str:
     if page == "overview":
-        return _front_page_url("daytally_front_page") or admin_url(OVERVIEW_URL_NAME)
+        return _front_page_url("daytally_front_page", otherwise=OVERVIEW_URL_NAME)
     return admin_url(f"daytally_{page}")
 
 
 def admin_index_url() -> str:
-    return _front_page_url("daytally_admin_index") or admin_url("index")
+    return _front_page_url("daytally_admin_index", otherwise="index")
 
 
-def _front_page_url(name: str) -> str | None:
-    with suppress(NoReverseMatch):
+def _front_page_url(name: str, otherwise: str) -> str:
+    try:
         return reverse(name)
-    return None
+    except NoReverseMatch:
+        return admin_url(otherwise)

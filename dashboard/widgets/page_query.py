@@ -29,36 +29,26 @@ def _choice(choices: dict[str, Any]) -> forms.Field:
     )
 
 
-class _Parameters(forms.Form):
-    metric = forms.CharField(required=False, strip=False)
-    table = forms.CharField(required=False)
-    q = forms.CharField(required=False, max_length=200)
-    page = forms.IntegerField(required=False, min_value=1)
-    statistic = forms.CharField(required=False)
-    type = forms.CharField(required=False, strip=False)
-    item_type = forms.CharField(required=False)
-    item_id = forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1)
-
-    def __init__(self, given: QueryDict) -> None:
-        super().__init__(given)
-        choices: dict[str, dict[str, Any]] = {
-            "range": PRESETS,
-            "by": GRAINS,
-            "compare": COMPARISONS,
-            "step": {"days": "days"},
-            "format": {"csv": "CSV"},
-        }
-        self.fields |= {name: _choice(options) for name, options in choices.items()}
-        for name in ("from", "to"):
-            self.fields[name] = forms.DateField(
-                required=False,
-                input_formats=["%Y-%m-%d"],
-                error_messages={"invalid": _("Write a real day as YYYY-MM-DD.")},
-            )
-
-
 def parameters(given: QueryDict) -> dict[str, Any]:
-    form = _Parameters(given)
+    no_day = {"invalid": _("Write a real day as YYYY-MM-DD.")}
+    form = forms.Form(given)
+    form.fields = {
+        "metric": forms.CharField(required=False, strip=False),
+        "table": forms.CharField(required=False),
+        "q": forms.CharField(required=False, max_length=200),
+        "page": forms.IntegerField(required=False, min_value=1),
+        "statistic": forms.CharField(required=False),
+        "type": forms.CharField(required=False, strip=False),
+        "item_type": forms.CharField(required=False),
+        "item_id": forms.IntegerField(required=False, min_value=1, max_value=2**63 - 1),
+        "range": _choice(PRESETS),
+        "by": _choice(GRAINS),
+        "compare": _choice(COMPARISONS),
+        "step": _choice({"days": "days"}),
+        "format": _choice({"csv": "CSV"}),
+        "from": forms.DateField(required=False, input_formats=["%Y-%m-%d"], error_messages=no_day),
+        "to": forms.DateField(required=False, input_formats=["%Y-%m-%d"], error_messages=no_day),
+    }
     if not form.is_valid():
         faults = [f"{name}: {' '.join(map(str, errors))}" for name, errors in form.errors.items()]
         raise BadParameter(" ".join(faults))
