@@ -1,8 +1,6 @@
 """A metric's value over any days: None where nothing was counted, or a ratio is over zero."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
 from decimal import Decimal
 
 from appenders.clock import today
@@ -10,18 +8,28 @@ from dashboard.figures.declared import DeclaredStatistics
 from dashboard.figures.metrics import Metric
 from stats.queries.periods import LATEST, Period
 from stats.queries.reading import Subject
-from stats.queries.series import Number, Series, series
+from stats.queries.series import Number, Series, Sum, series
 
 
-@dataclass(frozen=True)
 class MetricSeries:
-    metric: Metric
-    top: Series
-    bottom: Series | None
-    #: The days that the metric is taken over.
-    counted: Period
-    today: date
-    is_tracked: bool
+    def __init__(
+        self,
+        metric: Metric,
+        subject: Subject,
+        sums: dict[Sum, Series],
+        declared: DeclaredStatistics,
+    ) -> None:
+        sources = metric.sources(subject)
+        self.metric = metric
+        self.top = sums[metric.top]
+        self.bottom = sums[metric.bottom] if metric.bottom else None
+        self.today = today()
+        self.is_tracked = all(key in declared.coverage for key in sources)
+        #: The days that the metric is taken over.
+        self.counted = Period(declared.first_counted(sources), LATEST)
+        if metric.joins_histories:
+            top, bottom = (declared.coverage.get(key, Period.ending(LATEST, 0)) for key in sources)
+            self.counted &= bottom & Period(top.first, LATEST)
 
     def over(self, period: Period) -> Number | None:
         if not (days := period & self.counted).days:
@@ -38,27 +46,8 @@ def measure(
 ) -> list[MetricSeries]:
     """Each answers for the period, and for any part of it."""
     found = series(subject, {each for metric in metrics for each in metric.sums}, period)
-    return [
-        MetricSeries(
-            metric,
-            found[metric.top],
-            found[metric.bottom] if metric.bottom else None,
-            _counted(subject, metric, declared),
-            today(),
-            all(key in declared.coverage for key in metric.sources(subject)),
-        )
-        for metric in metrics
-    ]
+    return [MetricSeries(metric, subject, found, declared) for metric in metrics]
 
 
 def ratio(top: Number | None, bottom: Number | None) -> Decimal | None:
     return Decimal(top) / bottom if top is not None and bottom else None
-
-
-def _counted(subject: Subject, metric: Metric, declared: DeclaredStatistics) -> Period:
-    sources = metric.sources(subject)
-    counted = Period(declared.first_counted(sources), LATEST)
-    if not metric.joins_histories:
-        return counted
-    top, bottom = (declared.coverage.get(key, Period.ending(LATEST, 0)) for key in sources)
-    return counted & bottom & Period(top.first, LATEST)

@@ -70,10 +70,11 @@ def _funnel(query: PageQuery) -> Table:
         measured = measure(Scope.SITE, [*counts, *rates], period, declared)
         found = {(each.metric.key, bool(each.bottom)): each.over(period) for each in measured}
         rows = []
-        for step in _FUNNEL_STEPS:
-            value, kept = found.get((step, False)), found.get((step, True))
-            rows.append((step, value, None if kept is None else float(round(Decimal(kept), 2))))
-        schema = {"record_type": pl.String, "value": pl.Int128, "kept": pl.Float64}
+        for step, name in _FUNNEL_STEPS.items():
+            value, rate = found.get((step, False)), found.get((step, True))
+            kept = None if rate is None else float(round(Decimal(rate), 2))
+            rows.append((step, str(name), value, kept))
+        schema = {"record_type": str, "name": str, "value": pl.Int128, "kept": pl.Float64}
         return pl.DataFrame(rows, schema, orient="row")
 
     columns = [
@@ -88,7 +89,6 @@ def _funnel(query: PageQuery) -> Table:
         load,
         sources,
         lambda step: ("explorer", {"statistic": step}),
-        label=lambda step: str(_FUNNEL_STEPS[step]),
         is_costly=True,
     )
 

@@ -66,10 +66,10 @@ def show_page(request: HttpRequest, page: str) -> HttpResponse:
         "notices": notices(feeding, query.selection),
     }
     if not declared.span:
-        return _render(request, "empty", context)
+        return _render(request, "empty", context | {"picker": None})
     if table:
         with rollups.read_together(()):
-            context["shown"] = tables.shown_table(table, query, alone=True)
+            context["shown"] = tables.ShownTable(table, query, alone=True)
         return _render(request, "ranking", context)
     return _render(request, "page", context | _figures(layout, query))
 
@@ -117,10 +117,9 @@ def _export(layout: Layout, table: tables.Table | None, query: PageQuery) -> Htt
 
 def _figures(layout: Layout, query: PageQuery) -> dict[str, Any]:
     trend = Trend(layout.subject, layout.metrics, query)
-    with rollups.read_together(
-        [key for t in layout.tables if not t.is_costly for key in t.sources]
-    ):
-        shown = [tables.shown_table(table, query, alone=False) for table in layout.tables]
+    cheap = [key for table in layout.tables if not table.is_costly for key in table.sources]
+    with rollups.read_together(cheap):
+        shown = [tables.ShownTable(table, query, alone=False) for table in layout.tables]
     statistics = query.declared.statistics.values()
     return {
         "trend": trend,

@@ -103,8 +103,7 @@ class Chart:
         return round((self._top - float(value)) / self._size * HEIGHT)
 
     def _written(self, point: Point) -> tuple[str, str]:
-        days = formats.days(point.days) if point.days else formats.MISSING
-        return days, self._card.written(point.value)
+        return formats.days(point.days), self._card.written(point.value)
 
 
 def round_ticks(values: Sequence[Number], *, whole: bool) -> list[Decimal]:

@@ -65,12 +65,12 @@ def change(now: Number | float | None, before: Number | float | None) -> Change 
     return Change(f"↑ {size}%", "up") if percent > 0 else Change(f"↓ {size}%", "down")
 
 
-def days(period: Period) -> str:
-    if not period.days:
+def days(period: Period | None) -> str:
+    if not (period and period.days):
         return MISSING
     if period.days == 1:
-        return _day(period.first, "yMMMEd", _locale())
-    return f"{_day(period.first, 'yMMMd', _locale())} \N{EN DASH} {day(period.last)}"
+        return day(period.first, "yMMMEd")
+    return f"{day(period.first)} \N{EN DASH} {day(period.last)}"
 
 
 def day(when: date, skeleton: str = "yMMMd") -> str:

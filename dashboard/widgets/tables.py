@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Paginator
 from django.utils.translation import gettext as _
 
 from dashboard.figures.labels import item_type_label, item_type_labels, named, type_label
@@ -36,7 +36,7 @@ class Column:
 
     @property
     def change_label(self) -> str:
-        return _("Change in %(column)s") % {"column": self.label.lower()}
+        return _("Change in %(column)s") % {"column": str(self.label).lower()}
 
     def written(self, value: Any, currency: str) -> str:
         return str(self.missing) if value is None else formats.figure(value, self.unit, currency)
@@ -50,11 +50,11 @@ class Table:
     #: The first one draws the bars, and is the one that is compared.
     columns: Sequence[Column]
     #: The rows in order, with `record_type`, or `item_type` and `item_id`, or all three.
+    #: A row that brings no `name` is given one.
     load: Callable[[Period], pl.DataFrame]
     sources: Sequence[Key]
-    #: The page and parameters that a row of a record type leads to.
+    #: The page and parameters that a row of a record type leads to. A table of items has none.
     drill: Callable[[str], tuple[str, dict[str, object]]] | None = None
-    label: Callable[[str], str] | None = None
     #: A costly table is compared only when it is shown alone.
     is_costly: bool = False
     has_bars: bool = True
@@ -64,60 +64,54 @@ class Table:
     is_scale: bool = False
 
     def type_label(self, record_type: str) -> str:
-        if self.label:
-            return self.label(record_type)
         if self.columns[0].unit == "money" and record_type in conf.currency_names():
             return conf.currency_name(record_type)
         return type_label(self.sources[0][1], record_type)
 
 
-@dataclass(frozen=True)
 class Row:
-    label: str
-    note: str
-    url: str
-    bar: str
-    cells: list[tuple[str, str]]
-    change: formats.Change | None
-    #: The two figures that the change lies between, the earlier first.
-    compared: list[str]
+    def __init__(
+        self, table: Table, columns: list[Column], query: PageQuery, row: dict[str, Any], top: Any
+    ) -> None:
+        first, record_type = columns[0], row.get("record_type", "")
+        self.label, self.note = row["name"], ""
+        if table.drill:
+            page, parameters = table.drill(record_type)
+            self.url = query.link(page, **parameters)
+        else:
+            self.note = _note(table, row)
+            self.url = query.link("item", item_type=row["item_type"], item_id=row["item_id"])
+        self.cells = [(each.name, each.written(row[each.name], record_type)) for each in columns]
+        value = row[first.name]
+        bar = max(0, value / top) if value and top and top > 0 else 0
+        self.bar = f"{bar:.1%}"
+        self.change = formats.change(row.get("later"), row.get("earlier"))
+        if self.change:
+            self.earlier = first.written(row["earlier"], record_type)
+            self.later = first.written(row["later"], record_type)
 
 
-@dataclass(frozen=True)
 class ShownTable:
     """The part of a table that a page shows."""
 
-    table: Table
-    columns: list[Column]
-    rows: list[Row]
-    page: Page
-    #: The days that its changes compare, where they are not those that the page names.
-    own_days: list[str]
-    #: It is not compared here, and would be if shown alone.
-    offers_comparison: bool
-
-    @property
-    def total(self) -> str:
-        return formats.figure(self.page.paginator.count, "count")
-
-    @property
-    def is_compared(self) -> bool:
-        return any(row.change for row in self.rows)
-
-
-def shown_table(table: Table, query: PageQuery, *, alone: bool) -> ShownTable:
-    comparable = query.selection_for(table.sources).comparable
-    compared = comparable if alone or not table.is_costly else None
-    frame = _found(table, query, compared, query.asked["q"] if alone else "")
-    paginator = Paginator(range(frame.height), PAGE_ROWS if alone else PREVIEW_ROWS)
-    page = paginator.get_page(query.asked["page"] if alone else 1)
-    shown = _with_names(table, frame.slice(max(page.start_index() - 1, 0), len(page)))
-    columns = _columns(table, frame)
-    largest = frame[columns[0].name].max() if table.has_bars else None
-    rows = [_row(table, columns, query, row, largest) for row in shown.iter_rows(named=True)]
-    own_days = compared if compared and compared != query.selection.comparable else ()
-    days = [*map(formats.days, own_days)]
-    return ShownTable(table, columns, rows, page, days, compared != comparable)
+    def __init__(self, table: Table, query: PageQuery, *, alone: bool) -> None:
+        comparable = query.selection_for(table.sources).comparable
+        compared = comparable if alone or not table.is_costly else None
+        frame = _found(table, query, compared, query.asked["q"] if alone else "")
+        paginator = Paginator(range(frame.height), PAGE_ROWS if alone else PREVIEW_ROWS)
+        self.table = table
+        self.total = formats.figure(frame.height, "count")
+        self.page = paginator.get_page(query.asked["page"] if alone else 1)
+        self.columns = _columns(table, frame)
+        shown = _with_names(table, frame.slice(max(self.page.start_index() - 1, 0), len(self.page)))
+        top = frame[self.columns[0].name].max() if table.has_bars else None
+        self.rows = [Row(table, self.columns, query, row, top) for row in shown.to_dicts()]
+        self.is_compared = any(row.change for row in self.rows)
+        own_days = compared if compared and compared != query.selection.comparable else ()
+        #: The days that its changes compare, where they are not those that the page names.
+        self.own_days = [*map(formats.days, own_days)]
+        #: It is not compared here, and would be if shown alone.
+        self.offers_comparison = compared != comparable
 
 
 def exported(table: Table, query: PageQuery) -> Iterator[Sequence[object]]:
@@ -227,25 +221,6 @@ def _with_comparison(
         .with_columns(pl.when(pl.col(value).is_not_null()).then(both))
         .collect(engine="in-memory")
     )
-
-
-def _row(
-    table: Table, columns: list[Column], query: PageQuery, row: dict[str, Any], largest: Any
-) -> Row:
-    record_type, note = row.get("record_type", ""), ""
-    if "item_id" in row:
-        note = _note(table, row)
-        url = query.link("item", item_type=row["item_type"], item_id=row["item_id"])
-    else:
-        assert table.drill
-        page, parameters = table.drill(record_type)
-        url = query.link(page, **parameters)
-    cells = [(column.name, column.written(row[column.name], record_type)) for column in columns]
-    value = row[columns[0].name]
-    bar = max(0, value / largest) if value and largest and largest > 0 else 0
-    change = formats.change(row.get("later"), row.get("earlier"))
-    compared = [columns[0].written(row[end], record_type) for end in ("earlier", "later") if change]
-    return Row(row["name"], note, url, f"{bar:.1%}", cells, change, compared)
 
 
 def _note(table: Table, item: dict[str, Any]) -> str:

@@ -1,7 +1,6 @@
 """A page's cards, and the points of the one that is charted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,54 +28,35 @@ class Point(NamedTuple):
     value: Number | None = None
 
 
-@dataclass(frozen=True)
 class Card:
-    selection: Selection
-    now: MetricSeries
-    before: MetricSeries | None
-
-    @property
-    def metric(self) -> Metric:
-        return self.now.metric
-
-    @property
-    def is_tracked(self) -> bool:
-        return self.now.is_tracked
+    def __init__(self, selection: Selection, now: MetricSeries, before: MetricSeries) -> None:
+        self.selection, self.now, self.before = selection, now, before
+        self.metric, self.is_tracked = now.metric, now.is_tracked
+        self._comparable = selection.comparable if self.is_tracked else None
 
     def written(self, value: Number | None) -> str:
         return formats.figure(value, self.metric.unit, self.metric.currency)
 
     @cached_property
     def value(self) -> str:
-        return (
-            self.written(self.now.over(self.selection.period))
-            if self.is_tracked
-            else _("not tracked")
-        )
+        if not self.is_tracked:
+            return _("not tracked")
+        return self.written(self.now.over(self.selection.period))
 
-    @property
-    def compared_value(self) -> str:
-        """Of the part of the range that is compared."""
-        return self.written(self._compared[0])
-
-    @property
-    def earlier_value(self) -> str:
-        return "" if None in self._compared else self.written(self._compared[1])
-
-    @property
-    def compared_days(self) -> str:
-        return formats.days(self.selection.comparable[0]) if self.selection.comparable else ""
-
-    @property
-    def change(self) -> formats.Change | None:
-        return formats.change(*self._compared)
-
-    @cached_property
-    def _compared(self) -> tuple[Number | None, Number | None]:
-        if not (self.before and self.is_tracked and self.selection.comparable):
-            return None, None
-        part, earlier = self.selection.comparable
-        return self.now.over(part), self.before.over(earlier)
+    def comparison(self) -> dict[str, object] | None:
+        """Of the part of the range that is compared, if both its figures are known."""
+        if not self._comparable:
+            return None
+        part, earlier = self._comparable
+        now, before = self.now.over(part), self.before.over(earlier)
+        if now is None or before is None:
+            return None
+        return {
+            "now": self.written(now),
+            "earlier": self.written(before),
+            "change": formats.change(now, before),
+            "days": formats.days(part),
+        }
 
     @cached_property
     def sparkline(self) -> str:
@@ -101,9 +81,9 @@ class Card:
 
     def earlier_points(self) -> list[Point]:
         """One for each point, blank unless all its days can be compared. Or none at all."""
-        if not (self.before and self.is_tracked and self.selection.comparable):
+        if not self._comparable:
             return []
-        part, compared = self.selection.comparable
+        part, compared = self._comparable
         points = []
         for bucket in self.selection.buckets:
             days = self.selection.earlier(bucket) & compared
@@ -114,7 +94,7 @@ class Card:
     def unmatched_points(self) -> list[Point]:
         """The compared days that the range has no date for, as 31 October against November."""
         selection = self.selection
-        if not (self.before and selection.compared):
+        if not selection.compared:
             return []
         matched = {day for bucket in selection.buckets for day in selection.earlier(bucket).dates()}
         left = [Period(day, day) for day in selection.compared.dates() if day not in matched]
@@ -126,12 +106,11 @@ class Trend:
         declared, period = query.declared, query.selection.period
         selections = [query.selection_for(metric.sources(subject)) for metric in metrics]
         compared = span(each.compared for each in selections if each.compared)
-        before: Sequence[MetricSeries | None] = [None] * len(metrics)
         if compared and (period.first - compared.last).days <= _DAYS_READ_ACROSS:
             now = before = measure(subject, metrics, Period(compared.first, period.last), declared)
         else:
             now = measure(subject, metrics, period, declared)
-            before = measure(subject, metrics, compared, declared) if compared else before
+            before = measure(subject, metrics, compared, declared) if compared else now
         self.cards = [Card(*parts) for parts in zip(selections, now, before, strict=True)]
         usual = next((card for card in self.cards if card.is_tracked), self.cards[0])
         asked = (card for card in self.cards if card.metric.key == query.asked["metric"])

@@ -32,8 +32,9 @@ def cells(response):
 
 
 def changes(response):
-    found = response.context["trend"].cards
-    return {card.metric.key: card.change and card.change.text for card in found}
+    shown = response.context["trend"].cards
+    found = {card.metric.key: (card.comparison() or {}).get("change") for card in shown}
+    return {key: change and change.text for key, change in found.items()}
 
 
 def text(response):

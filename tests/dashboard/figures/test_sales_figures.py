@@ -25,7 +25,7 @@ def test_a_rating_is_the_average_of_those_active_at_the_end_of_the_range(show):
     count_all()
     for page in show("sales", metric="rating"), show("item", metric="rating", **TEA):
         assert cards(page)["rating"] == "4.00 ★"
-        assert page.context["trend"].charted.earlier_value == "1.50 ★"
+        assert page.context["trend"].charted.comparison()["earlier"] == "1.50 ★"
         assert chart(page)[:4] == ["1.50 ★", "2.00 ★", "4.00 ★", "4.00 ★"]
         assert rows(page, "rating_stars")[:2] == [("★★★★★", "2", "66.7%"), ("★★☆☆☆", "1", "33.3%")]
     assert rows(show("sales"), "ratings") == [("product 101", "3", "4.00 ★")]

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from dashboard.figures.declared import DeclaredStatistics
 from tests.counting import count_all, figures, insert
 from tests.dashboard.known import MARKUP, on, paid, view
-from tests.dashboard.shown import cards, cells, chart, rows
+from tests.dashboard.shown import cards, cells, changes, chart, rows
 
 pytestmark = pytest.mark.usefixtures("known")
 TEA = {"item_type": "product", "item_id": 101}
@@ -79,7 +79,7 @@ def test_a_week_counts_its_visitors_once_and_today_is_unfinished(show):
 
 @pytest.mark.parametrize(("compare", "change"), [("previous", "↑ 150%"), ("year", "↑ 100%")])
 def test_cards_show_the_change_against_the_comparison(show, compare, change):
-    assert show(metric="page_views", compare=compare).context["trend"].charted.change.text == change
+    assert changes(show(metric="page_views", compare=compare))["page_views"] == change
 
 
 def test_all_time_reaches_from_the_first_day_and_is_not_compared(show):
