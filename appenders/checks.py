@@ -50,11 +50,8 @@ def _declaration_mistakes(cls: type[BaseAppender]) -> Iterator[Mistake]:
         yield 3, "The appender has no valid `name`.", _NAME_RULE
     model = getattr(cls, "model", None)
     if not (isinstance(model, type) and issubclass(model, models.Model)):
-        yield (
-            4,
-            "The appender has no `model`.",
-            "Set it to the model class of an append-only table.",
-        )
+        hint = "Set it to the model class of an append-only table."
+        yield 4, "The appender has no `model`.", hint
     declared = getattr(cls, "statistics", None)
     if not declared or not isinstance(declared, list | tuple | set | frozenset):
         yield 5, "The appender owns no `statistics`.", 'List their names: statistics = ["signup"].'
@@ -76,11 +73,8 @@ def _model_mistakes(appender: BaseAppender) -> Iterator[Mistake]:
     label = appender.model._meta.label
     if not appender.time_fields:
         wanted = repr(appender.date_field) if appender.date_field else "issue_date or created_at"
-        yield (
-            7,
-            f"{label} has no date field {wanted}.",
-            "Name the field that dates a row in `date_field`.",
-        )
+        hint = "Name the field that dates a row in `date_field`."
+        yield 7, f"{label} has no date field {wanted}.", hint
     if declares_id_token(appender) is False and (
         isinstance(appender, StateAppender) or not appender.reads_its_own_way
     ):

@@ -1,7 +1,6 @@
 """Verify and Rebuild. Each pauses its appender while it works."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import chain
@@ -11,9 +10,8 @@ from appenders.engine import assumptions, fence, older_rules
 from appenders.errors import Refusal
 from appenders.recount.comparison import Comparison, comparisons_of
 from appenders.recount.missing_rows import free_for_import
-from appenders.recount.preparation import Preparation, Progress, vanished_rows
-from appenders.recount.repair import repair
-from appenders.recount.replay import Replay
+from appenders.recount.repair import compare, repair, run_for_repair
+from appenders.recount.replay import Progress, Replay
 from stats.storage.days import ALL_DAYS, Days
 
 
@@ -47,16 +45,14 @@ def verify(
         assumptions.check_all(appender, lease.checkpoint)
         replay = Replay(appender, lease.checkpoint, days, verifies=True)
         older = older_rules.of(appender, lease.checkpoint, days.__contains__)
-        with closing(replay.staging):
-            replay.run(after_batch)
-            outcome = _outcome(replay)
-            comparisons = comparisons_of(replay, excused=older.days)
-            found = [comparison.differences(lease.renew) for comparison in comparisons]
-            lost = [vanished_rows(replay)] if replay.vanished else []
-            for difference in chain(lost, *found):
-                outcome.differences += 1
-                on_difference(str(difference))
-            lease.renew()  # had the pause run out, new counts could have passed for differences
+        replay.run(after_batch)
+        outcome = _outcome(replay)
+        comparisons = comparisons_of(replay, excused=older.days)
+        found = [comparison.differences(lease.renew) for comparison in comparisons]
+        for difference in filter(None, chain([replay.vanished_rows()], *found)):
+            outcome.differences += 1
+            on_difference(str(difference))
+        lease.renew()  # had the pause run out, new counts could have passed for differences
         outcome.notes += _edits_elsewhere(appender, comparisons)
         outcome.unverified_days = len(older.rebuildable)
         outcome.notes += older.notes
@@ -78,14 +74,13 @@ def rebuild(
 ) -> Outcome:
     if from_scratch and days != ALL_DAYS:
         raise Refusal("--from-scratch forgets every day, so it takes no range of days.")
-    with fence.Lease(appender.saved_name) as lease, ExitStack() as stack:
+    with fence.Lease(appender.saved_name) as lease:
         replay = Replay(appender, lease.checkpoint, days, from_scratch=from_scratch)
         if days != ALL_DAYS:
             assumptions.check_time_zone(appender, lease.checkpoint)
-        preparation = Preparation([lease], stack)
-        preparation.run(replay, on_progress)
+        run_for_repair(replay, lease.renew, on_progress)
         outcome = _outcome(replay)
-        outcome.differences, comparisons = preparation.compare(replay)
+        outcome.differences, comparisons = compare(replay, lease.renew)
         with fence.atomic():
             repair(replay, comparisons, lease)
     outcome.notes += _edits_elsewhere(appender, comparisons)

@@ -4,7 +4,6 @@ It happens before the next batch and in one transaction, so the statistic is abs
 """
 
 from collections.abc import Callable
-from contextlib import closing
 
 from appenders.engine import assumptions
 from appenders.engine.runner import Runner
@@ -17,10 +16,9 @@ def fill_new_statistics(runner: Runner, on_batch: Callable[[], object]) -> None:
     if not (unfilled := appender.unfilled(checkpoint)):
         return
     replay = Replay(appender, checkpoint, ALL_DAYS, statistics=unfilled)
-    with closing(replay.staging):
-        replay.run(lambda share: on_batch())
-        with runner.fenced(filled_statistics=appender.filled_from_history):
-            replay.writer.take_changes({})()
-            for key in sorted(replay.staging.filled):
-                replay.writer.take_changes({key.scope: replay.staging.read(key)})()
-            assumptions.claim(appender, {(key.scope, key.name) for key in replay.staging.filled})
+    replay.run(lambda share: on_batch())
+    with runner.fenced(filled_statistics=appender.filled_from_history):
+        replay.writer.take_changes({})()
+        for key in sorted(replay.staging.filled):
+            replay.writer.take_changes({key.scope: replay.staging.read(key)})()
+        assumptions.claim(appender, {(key.scope, key.name) for key in replay.staging.filled})

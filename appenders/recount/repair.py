@@ -1,16 +1,47 @@
 """Makes an appender's stored state that of a replay."""
 
+from collections.abc import Callable
+
 from django.conf import settings
 from django.db.models import F
 
-from appenders.engine import assumptions, dead_letters, marks, older_rules
-from appenders.engine.fence import Lease
+from appenders.engine import assumptions, dead_letters, fence, marks, older_rules
+from appenders.errors import Refusal
 from appenders.models import Checkpoint, Owner, State, UndatedRows
-from appenders.recount.comparison import Comparison
-from appenders.recount.replay import Replay
+from appenders.recount.comparison import Comparison, comparisons_of
+from appenders.recount.replay import Progress, Replay
+from appenders.recount.staging import Staging
 
 
-def repair(replay: Replay, comparisons: list[Comparison], lease: Lease) -> None:
+def run_for_repair(
+    replay: Replay, keep_alive: Callable[[], None], on_progress: Progress = lambda share: None
+) -> None:
+    """The slow part, which changes no statistic. `keep_alive` renews the leases."""
+
+    def after_batch(share: float) -> None:
+        with fence.atomic():
+            keep_alive()
+            for store in replay.writer.stores:
+                for write in store.take_early_changes():
+                    write()
+        on_progress(share)
+
+    if not replay.from_scratch:
+        assumptions.check_owners(replay.appender)
+        assumptions.check_history(replay.appender, replay.checkpoint)
+    replay.run(after_batch)
+    if vanished := replay.vanished_rows():
+        raise Refusal(vanished)
+
+
+def compare(replay: Replay, keep_alive: Callable[[], None]) -> tuple[int, list[Comparison]]:
+    """How many figures differ, and the comparisons that can repair them."""
+    comparisons = comparisons_of(replay, Staging())
+    others = sum(1 for each in comparisons for _ in each.differences(keep_alive))
+    return others + sum(each.corrections for each in comparisons), comparisons
+
+
+def repair(replay: Replay, comparisons: list[Comparison], lease: fence.Lease) -> None:
     """Call it in a transaction."""
     lease.renew(**_checkpoint_changes(replay))
     # A rebuild is the cure for what stopped it. One that an operator stopped stays so.

@@ -23,6 +23,8 @@ from stats.storage.days import Days
 from stats.storage.store import RecountPlan
 from stats.storage.writer import Writer
 
+Progress = Callable[[float], object]
+
 
 class Replay:
     """Replays the counted rows, less those `without`. From scratch, it replays every row."""
@@ -55,15 +57,20 @@ class Replay:
         self.row_count = 0
         self._wanted = self.paging.all_marks().counted - (without or BitMap64())
 
-    @property
-    def vanished(self) -> int:
-        """How many counted rows history no longer holds."""
-        return 0 if self.from_scratch else len(self._wanted - self.marks.marked)
+    def vanished_rows(self) -> str | None:
+        """What to tell, if history no longer holds some of the counted rows."""
+        if self.from_scratch or not (vanished := self._wanted - self.marks.marked):
+            return None
+        return (
+            f"{len(vanished)} row(s) that {self.appender.name} counted are no longer in history. "
+            "Restore them, or count only what is there now with "
+            f"`appender rebuild {self.appender.name} --from-scratch`."
+        )
 
     def depends_on_order(self, key: StatisticMonth) -> bool:
         return any(store.depends_on_order(key) for store in self.writer.stores)
 
-    def run(self, on_batch: Callable[[float], object]) -> None:
+    def run(self, on_batch: Progress) -> None:
         if self.from_scratch:
             total, batches = self.appender.history.count(), self.paging.all_pages()
         else:

@@ -17,9 +17,6 @@ class Staging:
         self._spool = Spool()
         self.filled: set[StatisticMonth] = set()
 
-    def close(self) -> None:
-        self._spool.close()
-
     def add(self, scope: Scope, figures: pl.DataFrame) -> None:
         for (name, month), rows in by_month(figures).items():
             self._spool.add(rows, key := StatisticMonth(scope, name, month))

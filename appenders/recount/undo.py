@@ -1,7 +1,7 @@
 """Takes rows out of the statistics by a recount without them, which leaves all else as it is."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from datetime import date, datetime
 
 import polars as pl
@@ -20,8 +20,7 @@ from appenders.errors import Refusal
 from appenders.models import Checkpoint
 from appenders.recount.comparison import Comparison
 from appenders.recount.missing_rows import keep_their_figures, vanished_ids
-from appenders.recount.preparation import Preparation
-from appenders.recount.repair import repair
+from appenders.recount.repair import compare, repair, run_for_repair
 from appenders.recount.replay import Replay
 from appenders.registry import readers_of
 from appenders.state_appender import StateAppender
@@ -38,31 +37,29 @@ Span = tuple[datetime, datetime] | None
 def take_back(
     ids: Mapping[type[Model], BitMap64], span: Span, stack: ExitStack, **_signal: object
 ) -> list[str]:
-    """Answers the signal that an import's undo sends."""
+    """Leaves a transaction on the stack, inside which the sender deletes the rows."""
+    leases: list[fence.Lease] = []
+
+    def keep_alive() -> None:
+        for lease in leases:
+            lease.renew()
+
     try:
-        return stack.enter_context(_withdrawn(ids, span))
-    except Refusal as refusal:
-        raise CannotWithdraw(str(refusal)) from refusal
-
-
-@contextmanager
-def _withdrawn(ids: Mapping[type[Model], BitMap64], span: Span) -> Iterator[list[str]]:
-    """A transaction inside which the rows are to be deleted. It gives notes for the operator."""
-    with ExitStack() as stack:
-        paused = [
-            (appender, rows, stack.enter_context(fence.Lease(appender.saved_name)))
-            for model, rows in ids.items()
-            for appender in readers_of(model)
+        readers = [(reader, rows) for model, rows in ids.items() for reader in readers_of(model)]
+        leases += [stack.enter_context(fence.Lease(reader.saved_name)) for reader, _ in readers]
+        withdrawals = [
+            _Withdrawal(reader, rows, lease, span, keep_alive)
+            for (reader, rows), lease in zip(readers, leases, strict=True)
         ]
-        preparation = Preparation([lease for *_, lease in paused], stack)
-        withdrawals = [_Withdrawal(*each, span, preparation) for each in paused]
         for withdrawal in withdrawals:
             withdrawal.prepare()
         # No idle limit here: the deletion may take long on another database's connection.
-        with sql.atomic(Checkpoint):
-            for withdrawal in withdrawals:
-                withdrawal.write()
-            yield [note for withdrawal in withdrawals for note in withdrawal.notes]
+        stack.enter_context(sql.atomic(Checkpoint))
+        for withdrawal in withdrawals:
+            withdrawal.write()
+    except Refusal as refusal:
+        raise CannotWithdraw(str(refusal)) from refusal
+    return [note for withdrawal in withdrawals for note in withdrawal.notes]
 
 
 class _Withdrawal:
@@ -74,10 +71,10 @@ class _Withdrawal:
         ids: BitMap64,
         lease: fence.Lease,
         span: Span,
-        preparation: Preparation,
+        keep_alive: Callable[[], None],
     ) -> None:
         self._appender, self._ids, self._span = appender, ids, span
-        self._lease, self._checkpoint, self._preparation = lease, lease.checkpoint, preparation
+        self._lease, self._checkpoint, self._keep_alive = lease, lease.checkpoint, keep_alive
         self._paging = paging_of(appender, lease.checkpoint)
         self._marks = self._paging.all_marks()
         self._repair: tuple[Replay, list[Comparison]] | None = None
@@ -93,7 +90,7 @@ class _Withdrawal:
             raise Refusal("Some of the rows were pruned, and their statistics must stay.")
         if not self._ids & counted:
             return
-        vanished = vanished_ids(appender, self._preparation.keep_alive)
+        vanished = vanished_ids(appender, self._keep_alive)
         gone, others = vanished & self._ids, vanished - self._ids
         if gone and others:
             raise self._cannot_tell(others, "those of the deleted rows that are to go")
@@ -105,13 +102,13 @@ class _Withdrawal:
         if days != ALL_DAYS:
             assumptions.check_time_zone(appender, checkpoint)
         replay = Replay(appender, checkpoint, days, without=self._ids | others)
-        self._preparation.run(replay)
+        run_for_repair(replay, self._keep_alive)
         if others:
             present = Replay(appender, checkpoint, days, without=others)
-            self._preparation.run(present)
+            run_for_repair(present, self._keep_alive)
             if keep_their_figures(replay, present) & older:
                 raise self._cannot_tell(others, "what older rules counted")
-        self._repair = replay, self._preparation.compare(replay)[1]
+        self._repair = replay, compare(replay, self._keep_alive)[1]
         if recounted := [day for day in older if day in replay.days]:
             self.notes.append(
                 f"{appender.name} recounted {len(recounted)} day(s) of older rules under today's "
@@ -143,7 +140,7 @@ class _Withdrawal:
                 for additions in tallier.tally(Batch(found)).additions:
                     moved = additions.totals.filter(pl.any_horizontal(pl.col(VALUES) != 0))
                     added.update(moved["statistic_date"].unique())
-            self._preparation.keep_alive()
+            self._keep_alive()
         return frozenset(own | added)
 
     def _days_of_gone_rows(self) -> set[date]:
