@@ -1,7 +1,8 @@
 PYTHON ?= python3
 PORT ?= 8000
-# Test processes. Many tests wait for real servers, so this may exceed the cores.
-JOBS ?= 3
+# Test processes. The slow tests wait for real servers, so theirs may exceed the cores.
+test: JOBS ?= auto
+test-slow: JOBS ?= 3
 # A further condition on the tests' markers, such as ONLY="not any_database".
 ONLY ?=
 # More extras for .venv, such as EXTRAS="mysql postgres lint".
@@ -9,7 +10,7 @@ EXTRAS ?=
 
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r pyproject.toml
-PYTEST := $(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=worksteal
+PYTEST = $(BIN)/python -m pytest --numprocesses=$(JOBS) --dist=worksteal
 DRIVER := $(if $(filter mysql% mariadb%,$(DATABASE_URL)),mysql) $(if $(filter postgres%,$(DATABASE_URL)),postgres)
 installed = $(addprefix .venv/has-,base $(1) $(DRIVER) $(EXTRAS))
 

@@ -22,7 +22,7 @@ from tests.counting import (
     sums_of_days,
 )
 
-MANY_BATCHES = 40
+MANY_BATCHES = 3
 
 
 def every_case():

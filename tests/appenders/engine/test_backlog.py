@@ -20,6 +20,7 @@ def orders(count, **columns):
     )
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_dimes_are_exactly_ten_thousand(settings):
     settings.DAYTALLY_BATCH_SIZE = 7_001
     orders(100_000)

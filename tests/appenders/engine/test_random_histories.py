@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from random import Random
 from threading import current_thread
 from zoneinfo import ZoneInfo
 
 import pytest
 from django.apps import apps
 from django.test import override_settings
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from appenders.builtin.item_action import ItemActionAppender
@@ -108,7 +109,8 @@ def count_in_random_order(rng):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_tables_equal_a_naive_recount(small_limits, monkeypatch):
+@pytest.mark.parametrize("examples", [1, pytest.param(12, marks=pytest.mark.slow)])
+def test_the_tables_equal_a_naive_recount(small_limits, monkeypatch, examples):
     record_types, threads, normalize = set(), set(), UserActionAppender.normalize
 
     def normalize_and_note_the_thread(appender, rows):
@@ -117,18 +119,20 @@ def test_the_tables_equal_a_naive_recount(small_limits, monkeypatch):
 
     monkeypatch.setattr(UserActionAppender, "normalize", normalize_and_note_the_thread)
 
-    @settings(max_examples=12)
+    @settings(max_examples=examples)
     @given(
-        rng=st.randoms(use_true_random=True),
-        batch_size=st.sampled_from([2, 3, 5, 1, 1_000]),
+        seed=st.integers(0, 2**32),
+        batch_size=st.sampled_from([5, 1, 2, 3, 1_000]),
         zone=st.sampled_from(["UTC", "America/New_York", "Asia/Kathmandu"]),
     )
-    def check(rng, batch_size, zone):
+    @example(seed=1, batch_size=3, zone="Asia/Kathmandu")
+    def check(seed, batch_size, zone):
         for label in ("daytally_sources", "daytally_appenders", "daytally_stats"):
             for model in apps.get_app_config(label).get_models():
                 model.objects.all().delete()
         with override_settings(DAYTALLY_BATCH_SIZE=batch_size, TIME_ZONE=zone):
-            naive = Recount(count_in_random_order(rng), ZoneInfo(zone), CAPS, SIGHTINGS_TO_ADMIT)
+            history = count_in_random_order(Random(seed))
+            naive = Recount(history, ZoneInfo(zone), CAPS, SIGHTINGS_TO_ADMIT)
             assert figures() == naive.figures()
             assert DeadLetter.objects.count() == naive.dead_letters
             assert all_time() == sums_of_days()

@@ -272,6 +272,7 @@ def test_a_format_string_that_cannot_serve_is_refused(load, log_format, cause):
         load("access-log", log_line(), "--log-format", log_format)
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     name=st.sampled_from(list(WRITERS)),

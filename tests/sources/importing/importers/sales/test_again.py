@@ -182,6 +182,7 @@ def worth(events, exports):
     return totals["orders"], 10 * totals["units"], totals["units"]
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(
     EVENTS,

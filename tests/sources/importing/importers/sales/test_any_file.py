@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+import pytest
 from django.core.management import CommandError
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -43,6 +44,7 @@ def revenue():
     return sum(f[0] for f in found), sum(f[1] for f in found)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.lists(st.tuples(files(), st.sampled_from(["", "add", "replace"])), min_size=1, max_size=2)
