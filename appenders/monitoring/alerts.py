@@ -10,7 +10,7 @@ from django.core.mail import mail_admins
 from django.utils import timezone
 
 from appenders.models import Alert
-from appenders.monitoring.problems import Problem, find_problems
+from appenders.monitoring.problems import CountingProblem, find_problems
 
 CHECK_SECONDS = 10
 #: The least time between two mails about a problem that comes and goes.
@@ -44,7 +44,7 @@ def mail_new_problems() -> None:
         Alert.objects.filter(key__in=new).update(sent_at=now - REMINDER + QUIET)
 
 
-def _body(found: list[Problem]) -> str:
+def _body(found: list[CountingProblem]) -> str:
     paragraphs = [f"The appender {each.appender} {each.summary}. {each.detail}" for each in found]
     closing = (
         "No row is lost: rows wait in history. See the appender panel in the admin, "

@@ -14,22 +14,24 @@ DEFAULT_LAG_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Problem:
+class CountingProblem:
     appender: str
     summary: str
     detail: str
 
 
-def find_problems() -> list[Problem]:
+def find_problems() -> list[CountingProblem]:
     failed = Checkpoint.objects.filter(state=State.ERROR)
-    found = [Problem(each.name, "has stopped with an error", each.last_error) for each in failed]
+    found = [
+        CountingProblem(each.name, "has stopped with an error", each.last_error) for each in failed
+    ]
     allowed = whole_number("DAYTALLY_LAG_SECONDS") or DEFAULT_LAG_SECONDS
     too_old = timezone.now() - timedelta(seconds=allowed)
     for lag in status.lags():
         if lag.waiting_since and lag.waiting_since < too_old:
             detail = f"Its oldest pending row was stored {timesince(lag.waiting_since)} ago."
             if lag.state == State.STARTED:
-                found.append(Problem(lag.name, "is behind", detail))
+                found.append(CountingProblem(lag.name, "is behind", detail))
             elif lag.state == State.STOPPED and lag.has_counted:  # else the site does not use it
-                found.append(Problem(lag.name, "is stopped while rows wait", detail))
+                found.append(CountingProblem(lag.name, "is stopped while rows wait", detail))
     return found

@@ -5,10 +5,10 @@ from typing import Literal
 
 import polars as pl
 
-from stats.declarations import UNIQUE_VISITOR, Scope
+from stats.declarations import Scope
 from stats.queries.periods import Period
 from stats.queries.reading import Subject, read
-from stats.queries.series import STARS, Sum, series
+from stats.queries.series import STARS, Sum, is_distinct, series
 
 #: Whether a ranking has the column `decimal_value`. It is quicker without.
 Amounts = Literal["always", "if any", "never"]
@@ -19,8 +19,8 @@ VISITOR_KINDS = ["IP", "USER"]
 def by_type(
     subject: Subject, statistic: str, period: Period, amounts: Amounts = "never"
 ) -> pl.DataFrame:
-    if statistic == UNIQUE_VISITOR:
-        return _ranked(_visitor_kinds(period), ["record_type"], "never")
+    if is_distinct(subject, statistic):
+        return _ranked(_visitor_kinds(statistic, period), ["record_type"], "never")
     figures = read(subject, [statistic], period, without=[*_unneeded(amounts), *ITEM_KEY])
     return _ranked(figures, ["record_type"], amounts)
 
@@ -65,8 +65,8 @@ def rated_items(period: Period) -> pl.DataFrame:
     )
 
 
-def _visitor_kinds(period: Period) -> pl.DataFrame:
-    counted = series(Scope.SITE, [Sum(UNIQUE_VISITOR, kind) for kind in VISITOR_KINDS], period)
+def _visitor_kinds(statistic: str, period: Period) -> pl.DataFrame:
+    counted = series(Scope.SITE, [Sum(statistic, kind) for kind in VISITOR_KINDS], period)
     rows = [(each.record_type, visitors.over(period)) for each, visitors in counted.items()]
     return pl.DataFrame(rows, {"record_type": pl.String, "record_value": pl.Int128}, orient="row")
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import polars as pl
 from pyroaring import BitMap
 
-from stats.declarations import UNIQUE_VISITOR, Scope
+from stats.declarations import Scope, Statistic
 from stats.figures import KEYS, VALUES
 from stats.queries.periods import Period
 from stats.queries.reading import Subject, read
@@ -60,9 +60,13 @@ class Series:
         return self.add(self.values[start : bisect_right(self.days, period.last)])
 
 
+def is_distinct(subject: Subject, statistic: str) -> bool:
+    return subject == Scope.SITE and Statistic(statistic).counts_visitors
+
+
 def series(subject: Subject, sums: Collection[Sum], period: Period) -> dict[Sum, Series]:
     """Each answers for the period, and for any part of it."""
-    visitors = {each for each in sums if each.statistic == UNIQUE_VISITOR}
+    visitors = {each for each in sums if is_distinct(subject, each.statistic)}
     found = {each: _distinct_visitors(each.record_type or "IP", period) for each in visitors}
     for is_running, days in [(False, period), (True, period.since_earliest())]:
         if alike := [each for each in set(sums) - visitors if each.is_running == is_running]:

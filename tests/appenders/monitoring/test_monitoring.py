@@ -140,7 +140,7 @@ def test_a_long_lag_is_mailed_but_not_a_short_one_or_that_of_an_unused_appender(
     assert [mail.subject for mail in mailoutbox] == ["[Daytally] user_action is behind"]
 
 
-def test_a_trouble_that_comes_and_goes_is_mailed_once_in_a_quarter_hour(mailoutbox):
+def test_a_problem_that_comes_and_goes_is_mailed_once_in_a_quarter_hour(mailoutbox):
     for minutes in range(0, 22, 2):
         with later(minutes=minutes):
             add_action(minutes_ago=60)
