@@ -1,6 +1,6 @@
 """The base class that sees one record at a time. It adapts records to the engine's frames."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from datetime import date
 from functools import cached_property
 from operator import attrgetter
@@ -63,7 +63,7 @@ class Appender(BaseAppender):
         values, self._clock = attempt.rows.values, attempt.clock
         days = dated["business_date"].to_list()
         self._days = dict(zip(map(self._times_or_key, values), days, strict=True))
-        by_key = dict(zip(attempt.rows.keys.to_list(), values, strict=True))
+        by_key = zip(attempt.rows.keys.to_list(), values, strict=True)
         records = _for_each(by_key, self.to_data_record)
         try:
             if records:
@@ -71,7 +71,7 @@ class Appender(BaseAppender):
         except Reject:
             # Rejections may be many, so one pass over the records beats the engine's halving.
             unused = Increments(self.declarations)
-            _for_each(records, lambda record: self.add_data_records([record], unused))
+            _for_each(records.items(), lambda record: self.add_data_records([record], unused))
             raise
 
     def _times_or_key(self, record: Any) -> tuple[Any, ...]:
@@ -88,10 +88,10 @@ class Appender(BaseAppender):
         return get if len(self.time_fields) > 1 else lambda record: (get(record),)
 
 
-def _for_each(records: Mapping[Any, Any], hook: Callable[[Any], Any]) -> dict[Any, Any]:
+def _for_each(pairs: Iterable[tuple[Any, Any]], hook: Callable[[Any], Any]) -> dict[Any, Any]:
     """The hook's results that are not None. It tells the engine which rows raised Reject."""
     results, reasons = {}, {}
-    for key, record in records.items():
+    for key, record in pairs:
         try:
             if (result := hook(record)) is not None:
                 results[key] = result

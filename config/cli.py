@@ -13,6 +13,8 @@ from sources.terminal.printing import printable, printable_traceback
 
 
 def main() -> None:
+    # This process is ours alone. A Verify of a million actions takes 7.9 s, not 8.3.
+    gc.set_threshold(100_000)
     # With no search for garbage at exit, `appender status` takes 0.51 s of CPU, not 0.63.
     atexit.register(gc.freeze)
     sys.excepthook = lambda _type, error, _at: print(printable_traceback(error), file=sys.stderr)
