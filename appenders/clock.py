@@ -52,11 +52,12 @@ class Clock:
 
     def _day(self, time: pl.Expr) -> pl.Expr:
         day = time.dt.convert_time_zone(settings.TIME_ZONE).dt.date()
-        if (horizon := self._checkpoint.horizon_day) is None:
+        horizon, its_start = self._checkpoint.horizon_day, self._checkpoint.horizon_time
+        if horizon is None or its_start is None:
             return day
         # Pruned days cannot be recounted, so a new time zone moves no row across the horizon.
         return (
-            pl.when(time >= self._checkpoint.horizon_time)
+            pl.when(time >= its_start.astimezone(UTC))
             .then(day.clip(lower_bound=horizon))
             .otherwise(day.clip(upper_bound=horizon - timedelta(days=1)))
         )

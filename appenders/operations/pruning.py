@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 import polars as pl
 from django.db.models import Model, Q
@@ -43,7 +43,8 @@ def prune(older_than_days: int, on_batch: Callable[[], object] = lambda: None) -
 def _ids_before(appender: BaseAppender, times: pl.DataFrame, moment: datetime) -> BitMap64:
     """The rows whose business time is before the moment."""
     stamped = Clock(Checkpoint(name=appender.saved_name)).stamp(times, appender.time_fields)
-    return marks.bitmap(stamped.filter(pl.col("business_time") < moment)["id"])
+    is_before = pl.col("business_time") < moment.astimezone(UTC)  # polars compares no two zones
+    return marks.bitmap(stamped.filter(is_before)["id"])
 
 
 def _prune(model: type[Model], horizon: datetime, on_batch: Callable[[], object]) -> Pruned:

@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import pytest
 import time_machine
 
@@ -65,6 +67,28 @@ def test_a_new_time_zone_after_a_prune_keeps_the_total(settings, zone):
     command("appender", "rebuild", "--all", "--noinput")
     assert all_time()["ezyrating_statistic_page_view", "ALL"] == 3
     command("appender", "verify", "--all")
+
+
+@pytest.mark.parametrize(
+    ("zone", "midnight"),
+    [
+        ("Asia/Ho_Chi_Minh", "10-31T17"),
+        ("America/Los_Angeles", "11-01T07"),
+        ("Etc/UTC", "11-01T00"),
+    ],
+)
+def test_the_days_are_cut_at_the_sites_own_midnight(settings, zone, midnight):
+    settings.TIME_ZONE = zone
+    first_kept = datetime.fromisoformat(f"2026-{midnight}:00:00Z")
+    for moment in (first_kept - timedelta(seconds=1), first_kept):
+        view(issue_date=moment, created_at=moment)
+    count_all()
+    before = figures()
+    command("prune", "--older-than", 30)
+    assert [row.issue_date for row in UserAction.objects.all()] == [first_kept]
+    command("appender", "verify", "--all")
+    command("appender", "rebuild", "--all", "--noinput")
+    assert figures() == before
 
 
 def test_retention_is_off_until_it_is_set(settings):
