@@ -92,10 +92,10 @@ def _pack(ids: BitMap64) -> bytes:
 
 
 def _chunks_of(appender: str, ids: BitMap64) -> QuerySet[MarkChunk]:
+    if not ids:
+        return MarkChunk.objects.none()
     numbers = pl.Series(list(_chunk_numbers(ids)), dtype=pl.Int64)
-    return (
-        chunks(appender).filter(sql.IsOneOf("number", numbers)) if ids else MarkChunk.objects.none()
-    )
+    return chunks(appender).filter(sql.IsOneOf("number", numbers))
 
 
 def _chunk_numbers(ids: BitMap64) -> Iterator[int]:

@@ -111,10 +111,8 @@ class Paging:
             raise Refusal(refusal)
 
     def _up_to(self, rows: Rows, last: Any) -> Rows:
-        extract, first = (
-            self.appender.extract_new_last_page_token,
-            self.appender.default_page_token(),
-        )
+        extract = self.appender.extract_new_last_page_token
+        first = self.appender.default_page_token()
         count = bisect_right(
             range(len(rows)), last, key=lambda at: extract(rows[: at + 1].values, first)
         )

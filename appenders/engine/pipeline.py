@@ -31,7 +31,7 @@ def through(batches: Batches, *steps: Step) -> Results:
 
 @contextmanager
 def _rare_collections() -> Iterator[None]:
-    """The collector would scan a batch's records again and again. Frames have no need of this.
+    """The collector would scan a batch's records again and again. Frames gain far less.
 
     It touches the host's process, and pays: a million records take 8.4 s, and without it 10.3 s.
     """

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 from django import forms
-from django.db import DataError, IntegrityError, models, transaction
+from django.db import DataError, IntegrityError, models
 from django.db.models import F
 
 from appenders.base import BaseAppender
@@ -24,6 +24,7 @@ from appenders.state_appender import StateAppender
 from sources.models import History, own_fields
 from sources.parsing.stored_urls import TRIMS
 from sources.wrong_clocks import created_at_to_store
+from stats import sql
 from stats.sql.frames import read_frame
 
 # A developer's appender may read a table of accounts.
@@ -79,7 +80,7 @@ def correct(appender: BaseAppender, key: str, changes: Mapping[str, Any]) -> ret
         values = _to_store(appender, key, changes)
         try:
             # History commits last: if it is in another database and fails, a Retry ends it all.
-            with transaction.atomic(appender.history.db), fence.atomic():
+            with sql.atomic(appender.model), fence.atomic():
                 for reader, lease in zip(readers, leases, strict=True):
                     assumptions.check_all(reader, lease.checkpoint)
                     lease.renew()

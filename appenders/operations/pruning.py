@@ -50,9 +50,10 @@ def _ids_before(appender: BaseAppender, times: pl.DataFrame, moment: datetime) -
 def _prune(model: type[Model], horizon: datetime, on_batch: Callable[[], object]) -> Pruned:
     readers, pruned = readers_of(model), Pruned(model._meta.db_table)
     for reader in readers:
-        if isinstance(reader, StateAppender) or not paging_of(reader).has_marks:
+        checkpoint = fence.load_checkpoint(reader.saved_name)
+        if isinstance(reader, StateAppender) or not paging_of(reader, checkpoint).has_marks:
             raise Refusal(f"{reader.name} needs every row of {pruned.table}, so none is pruned.")
-        assumptions.check_all(reader, fence.load_checkpoint(reader.saved_name))
+        assumptions.check_all(reader, checkpoint)
     history = readers[0].history
     maybe_old = history.filter(Q(issue_date__lt=horizon) | Q(created_at__lt=horizon))
     for times in frames_by_id(maybe_old, ["issue_date", "created_at"]):

@@ -39,8 +39,7 @@ def retry(appender: BaseAppender, keys: list[str] | None = None) -> Retried:
         for at in range(0, len(tried), conf.batch_size()):
             gone += runner.count_rows(tried[at : at + conf.batch_size()])
         if gone:  # their rows were deleted, which is one way to deal with them
-            with fence.atomic():
-                lease.renew()
+            with runner.fenced():
                 dead_letters.remove(name, pl.Series(gone))
         left = letters.count()
         reason = letters.order_by("pk").values_list("reason", flat=True).first() or ""
