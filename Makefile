@@ -25,7 +25,7 @@ test: $(call installed,test)
 test-slow: $(call installed,test)
 	$(PYTEST) -m "slow$(if $(ONLY), and $(ONLY))" $(ARGS)
 
-bench: $(call installed,test)
+bench: $(call installed,test bench)
 	@$(MAKE) --silent .venv/has-mysql 2>/dev/null || echo "The MySQL driver does not build here: see docs/deploying.md."
 	$(BIN)/python -m benchmarks $(ARGS)
 
