@@ -28,6 +28,10 @@ DAYTALLY_KEEP_PARAMETERS = env.words(
     "DAYTALLY_KEEP_PARAMETERS", r"[^=&?#]+", "names such as q,page"
 )
 DAYTALLY_PAGE_PARAMETERS = env.words("DAYTALLY_PAGE_PARAMETERS", r"[^=&?#]+", "names such as p,id")
+DAYTALLY_SEARCH_PARAMETERS = env.words(
+    "DAYTALLY_SEARCH_PARAMETERS", r"[^=&?#]+", "names such as q,s"
+)
+DAYTALLY_COUNTRY_FILE = env.text("DAYTALLY_COUNTRY_FILE")
 env.words("DAYTALLY_CURRENCIES", r"\w+ *: *\w+", "pairs such as 1:VND,2:USD")  # only checks it
 DAYTALLY_CURRENCIES = currency_names(env.text)
 # Left unset, these two keep the apps' own defaults.

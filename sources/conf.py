@@ -69,6 +69,11 @@ def page_parameters() -> tuple[str, ...]:
     return tuple(map(str.lower, entries("DAYTALLY_PAGE_PARAMETERS")))
 
 
+def search_parameters() -> tuple[str, ...]:
+    """The query parameters that hold the words of the site's own search."""
+    return tuple(map(str.lower, entries("DAYTALLY_SEARCH_PARAMETERS")))
+
+
 def kept_parameters() -> frozenset[str]:
     """The query parameters that a stored URL keeps besides its tags."""
     return frozenset([*map(str.lower, entries("DAYTALLY_KEEP_PARAMETERS")), *page_parameters()])
@@ -94,6 +99,11 @@ def collect_rate() -> int:
     """Actions a minute that one address may send to /collect. 0 lifts the limit."""
     rate = whole_number("DAYTALLY_COLLECT_RATE")
     return 3000 if rate is None else rate
+
+
+def country_file() -> str | None:
+    path = getattr(settings, "DAYTALLY_COUNTRY_FILE", None)
+    return str(Path(path).expanduser()) if path else None
 
 
 def data_dir() -> Path:

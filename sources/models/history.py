@@ -23,6 +23,7 @@ class History(models.Model):
     created_at = models.DateTimeField(db_default=UtcNow())
     # The import that brought the row. No foreign key or index: both would slow every INSERT.
     import_id = models.IntegerField(null=True, blank=True)
+    site = text()
 
     class Meta:
         abstract = True
@@ -40,6 +41,11 @@ class UserAction(History):
     item_id = integer()
     action_time = integer()
     scroll_depth = integer()
+    order_id = text()
+    cart_id = text()
+    country = text()
+    # A flat JSON object. A JSON column would refuse a row for its text.
+    properties = text()
 
     class Meta(History.Meta):
         db_table = "user_action_history"

@@ -1,19 +1,14 @@
-"""What a URL counts as: its host, its path and its tags."""
+"""What a URL counts as: its host, its path, its tags and its search words."""
 
-import re
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
 from sources.parsing.hosts import canonical_host
-from sources.parsing.tags import Tags, parse_tags
+from sources.parsing.masking import masked, masked_path, printable
+from sources.parsing.tags import parse_tags
 from sources.parsing.urls import URL, parameter_name
 
-MASKED_ADDRESS = "[email]"
-# Also one that was encoded twice. `logo@2x.png` and `react@18.2.0` are none.
-_MAIL_ADDRESS = re.compile(
-    r"(?<![\w.%+'-])[\w.%+'-]+(?:@|%40)(?!\dx\.)(?:[\w-]+\.)+(?:xn--[\w-]+|[^\W\d_]{2,})"
-)
-_NO_TAGS = Tags()
+LONGEST_SEARCH = 100
 
 
 class Page(NamedTuple):
@@ -24,9 +19,14 @@ class Page(NamedTuple):
     utm_source: str | None = None
     utm_medium: str | None = None
     utm_campaign: str | None = None
+    utm_content: str | None = None
+    utm_term: str | None = None
+    search: str | None = None
 
 
-def parse_page(url: str | None, parameters: tuple[str, ...] = ()) -> Page:
+def parse_page(
+    url: str | None, parameters: tuple[str, ...] = (), search_parameters: tuple[str, ...] = ()
+) -> Page:
     """`parameters` are those that name a page, and so join its path."""
     if not (found := URL.match(url.rstrip() if url else "")):
         return Page()
@@ -35,14 +35,26 @@ def parse_page(url: str | None, parameters: tuple[str, ...] = ()) -> Page:
     if host is None:
         return Page()
     if "%" in path or "@" in path:
-        path = _masked(unquote(path))
+        path = masked_path(unquote(path))
     if parameters and query and (named := naming_values(query, parameters)):
-        path = f"{path or '/'}?" + "&".join(f"{name}={_masked(value)}" for name, value in named)
-    return Page(host or None, path or "/", *(parse_tags(query) if query else _NO_TAGS))
+        path = f"{path or '/'}?" + "&".join(f"{name}={masked_path(value)}" for name, value in named)
+    if not query:
+        return Page(host or None, path or "/")
+    search = _search(query, search_parameters) if search_parameters else None
+    return Page(host or None, path or "/", *parse_tags(query), search)
 
 
-def _masked(text: str) -> str:
-    return _MAIL_ADDRESS.sub(MASKED_ADDRESS, text) if "@" in text or "%40" in text else text
+def search_words(spelled: str) -> str:
+    """What the value of a search parameter counts as."""
+    words = " ".join(printable(unquote_plus(spelled)).lower().split())
+    return masked(words)[:LONGEST_SEARCH].rstrip()
+
+
+def _search(query: str, names: tuple[str, ...]) -> str | None:
+    """The words of the first of `names` that has any."""
+    given = [parameter.partition("=") for parameter in query.split("&")]
+    values = (value for name in names for key, _, value in given if parameter_name(key) == name)
+    return next(filter(None, map(search_words, values)), None)
 
 
 def naming_values(query: str, parameters: tuple[str, ...]) -> list[tuple[str, str]]:

@@ -35,7 +35,7 @@ TRIMS = {"url": page_url, "referrer": referrer_url}
 
 
 def counted_part_of_url(url: str | None) -> str | None:
-    """A URL that counts the same, with no login, click id, fragment or other parameter."""
+    """A URL that counts the same, without login, click id, search words or other parameters."""
     if parse_page(url).path is None or not (found := URL.match((url or "").rstrip())):
         return None
     named = urlencode(naming_values(found[3] or "", conf.page_parameters()))

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_plus, urlencode
 
+from sources.parsing.masking import masked
 from sources.parsing.urls import parameter_name
 
 TAG_PREFIXES = ("utm_", "mtm_", "pk_")
@@ -22,6 +23,16 @@ _SPELLINGS = {
     "utm_source": ("utm_source", "mtm_source", "pk_source"),
     "utm_medium": ("utm_medium", "mtm_medium", "pk_medium"),
     "utm_campaign": ("utm_campaign", "mtm_campaign", "mtm_cpn", "pk_campaign", "pk_cpn"),
+    "utm_content": ("utm_content", "mtm_content", "pk_content"),
+    "utm_term": (
+        "utm_term",
+        "mtm_keyword",
+        "mtm_kwd",
+        "mtm_term",
+        "pk_keyword",
+        "pk_kwd",
+        "pk_term",
+    ),
 }
 # Not every pk_* is a tag: pk_vid, for one, carries a visitor from one own domain to the next.
 _PK_TAGS = {
@@ -40,6 +51,8 @@ class Tags(NamedTuple):
     utm_source: str | None = None
     utm_medium: str | None = None
     utm_campaign: str | None = None
+    utm_content: str | None = None
+    utm_term: str | None = None
 
 
 @lru_cache(10_000)
@@ -56,15 +69,19 @@ def parse_tags(query: str) -> Tags:
             tags.setdefault(name, value)
     if not tags:
         return Tags(click_id)
-    values = (next(filter(None, map(tags.get, names)), None) for names in _SPELLINGS.values())
-    return Tags(click_id, True, *values)
+    source, medium, campaign, content, term = [
+        next(filter(None, map(tags.get, names)), None) for names in _SPELLINGS.values()
+    ]
+    # Mailing tools put the reader's address in these two.
+    content, term = content and masked(content), term and masked(term)
+    return Tags(click_id, True, source, medium, campaign, content, term)
 
 
 def anonymous_query(tags: Tags) -> str:
     """A query that counts the same, and holds nothing else."""
     query = {name: value for name in _SPELLINGS if (value := getattr(tags, name))}
     if tags.is_tagged and not query:
-        query["utm_content"] = "erased"
+        query["utm_id"] = "erased"
     if tags.click_id:
         query[tags.click_id] = "erased"
     return urlencode(query)
