@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 from importlib import import_module
+from pathlib import Path
 
 from benchmarks.harness import SQLITE, Bench
 
@@ -14,7 +15,12 @@ TOPICS = {
     "ingestion": "sources",
     "pages": "dashboard",
     "latency": "appenders",
+    "questions": "questions",
+    "freshness": "questions",
 }
+SIZES = [100_000, 1_000_000]
+#: Their targets are for large histories, so by default they run at the last size alone.
+LARGE_ONLY = {"questions", "freshness"}
 LOCAL_MARIADB = "mysql://root@127.0.0.1:3306"
 
 
@@ -27,6 +33,13 @@ def main() -> None:
         action="append",
         help=f"sqlite, or a server's URL; default: sqlite and {LOCAL_MARIADB}",
     )
+    parser.add_argument(
+        "--keep",
+        type=Path,
+        metavar="FOLDER",
+        help="keep what `questions` and `freshness` load and count, and use it again",
+    )
+    parser.add_argument("--recount", action="store_true", help="count the kept history anew")
     options = parser.parse_args()
     if unknown := set(options.topics) - set(TOPICS):
         parser.error(f"no such topic: {', '.join(unknown)}")
@@ -35,9 +48,11 @@ def main() -> None:
         if reason := _unreachable(Bench(server, 0)):
             print(f"\nNot measured: the server does not answer ({reason}). See --database.")
             continue
-        for rows in options.rows or [100_000, 1_000_000]:
-            bench = Bench(server, rows)
+        for rows in options.rows or SIZES:
+            bench = Bench(server, rows, options.keep, options.recount)
             for topic in options.topics or TOPICS:
+                if topic in LARGE_ONLY and not options.rows and rows != SIZES[-1]:
+                    continue
                 print(f"\n{topic}: {bench.vendor}, {rows:,} rows", flush=True)
                 for figure in import_module(f"benchmarks.{TOPICS[topic]}.{topic}").measure(bench):
                     print(figure, flush=True)

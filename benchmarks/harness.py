@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -93,14 +93,25 @@ class Bench:
     #: "sqlite", or the URL of a server on which scratch databases may be made.
     server: str
     rows: int
+    #: A folder in which sites that are slow to load stay for the next run.
+    keep: Path | None = None
+    #: Whether a kept site's history is counted anew.
+    recount: bool = False
 
     @property
     def vendor(self) -> str:
         return self.server.partition(":")[0]
 
     @contextmanager
-    def site(self) -> Iterator[Site]:
-        with TemporaryDirectory(prefix="daytally-bench-") as folder, self._database(folder) as url:
+    def site(self, kept_as: str = "") -> Iterator[Site]:
+        with ExitStack() as stack:
+            if self.keep and kept_as:
+                folder, url = self._kept(
+                    self.keep.resolve() / f"{kept_as}-{self.vendor}-{self.rows}"
+                )
+            else:
+                folder = stack.enter_context(TemporaryDirectory(prefix="daytally-bench-"))
+                url = stack.enter_context(self._database(folder))
             env = os.environ | {
                 "DATABASE_URL": url,
                 "DAYTALLY_DATA_DIR": folder,
@@ -125,16 +136,35 @@ class Bench:
 
     @contextmanager
     def _database(self, folder: str) -> Iterator[str]:
-        if self.server == SQLITE:
-            yield f"sqlite:///{folder}/bench.sqlite3"
-            return
+        name = self._new_database()
+        try:
+            yield self._url(folder, name)
+        finally:
+            self._administer(f"DROP DATABASE {name}")
+
+    def _kept(self, folder: Path) -> tuple[str, str]:
+        note = folder / "database"
+        if not note.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            note.write_text(self._new_database())
+        where = "" if self.server == SQLITE else f" and the database {note.read_text()}"
+        print(f"Kept in {folder}{where}.")
+        return str(folder), self._url(str(folder), note.read_text())
+
+    def _new_database(self) -> str:
         name = f"daytally_bench_{secrets.token_hex(4)}"
-        with closing(self.connect()) as server:
-            server.cursor().execute(f"CREATE DATABASE {name}")
-            try:
-                yield urlsplit(self.server)._replace(path=f"/{name}").geturl()
-            finally:
-                server.cursor().execute(f"DROP DATABASE {name}")
+        self._administer(f"CREATE DATABASE {name}")
+        return name
+
+    def _url(self, folder: str, name: str) -> str:
+        if self.server == SQLITE:
+            return f"sqlite:///{folder}/bench.sqlite3"
+        return urlsplit(self.server)._replace(path=f"/{name}").geturl()
+
+    def _administer(self, statement: str) -> None:
+        if self.server != SQLITE:
+            with closing(self.connect()) as server:
+                server.cursor().execute(statement)
 
 
 def _number(value: float) -> str:

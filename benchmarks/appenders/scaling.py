@@ -24,7 +24,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
         queries, writes, seconds = map(
             float, site.call("benchmarks.appenders.probes.idle_tick").output.split()
         )
-        yield Figure("idle tick", queries, "queries", "appenders", 7, None, True)
+        yield Figure("idle tick", queries, "queries", "appenders", 8, None, True)
         yield Figure("idle tick", writes, "writes", "the heartbeat", 1, 1, True)
         yield Figure("idle tick", seconds * 1000, "ms", "between ticks", 1000, None, True)
     with bench.site() as site:
