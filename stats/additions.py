@@ -26,6 +26,8 @@ class Additions:
     _given: pl.DataFrame
     #: In place of totals: each day's `identity`s, which add 1 only if they are new on that day.
     identities: pl.DataFrame | None = None
+    #: In place of totals: actions to keep as facts, and to cut into visits.
+    actions: pl.DataFrame | None = None
 
     @classmethod
     def of(cls, scope: Scope, statistic: Statistic, given: pl.DataFrame) -> "Additions":
@@ -38,6 +40,11 @@ class Additions:
     def of_identities(cls, statistic: Statistic, identities: pl.DataFrame) -> "Additions":
         nothing = stacked(Scope.SITE, [])
         return cls(Scope.SITE, statistic, nothing, nothing, identities)
+
+    @classmethod
+    def of_actions(cls, statistic: Statistic, actions: pl.DataFrame) -> "Additions":
+        nothing = stacked(Scope.SITE, [])
+        return cls(Scope.SITE, statistic, nothing, nothing, actions=actions)
 
     @property
     def are_states(self) -> bool:
@@ -53,19 +60,20 @@ class Additions:
             totals=self.totals.filter(condition),
             _given=self._given.filter(condition),
             identities=None if self.identities is None else self.identities.filter(condition),
+            actions=None if self.actions is None else self.actions.filter(condition),
         )
 
 
 def cleaned(scope: Scope, additions: pl.DataFrame) -> pl.DataFrame:
-    keys = [_storable(pl.col("record_type").str.head(MAX_TYPE_LENGTH))]
+    keys = [storable(pl.col("record_type").str.head(MAX_TYPE_LENGTH))]
     is_valid = pl.col("record_type") != ""
     if scope == Scope.ITEM:
-        keys.append(_storable(pl.col("item_type").str.strip_chars().str.to_lowercase()))
+        keys.append(storable(pl.col("item_type").str.strip_chars().str.to_lowercase()))
         is_valid &= pl.col("item_type").str.len_chars().is_between(1, MAX_NAME_LENGTH)
         is_valid &= pl.col("item_id") > 0
     return additions.with_columns(keys).filter(is_valid)
 
 
-def _storable(text: pl.Expr) -> pl.Expr:
+def storable(text: pl.Expr) -> pl.Expr:
     """PostgreSQL refuses NUL."""
     return text.str.replace_all("\0", "\ufffd", literal=True)

@@ -9,7 +9,7 @@ from django.db.models import TextChoices
 if TYPE_CHECKING:
     from django.utils.functional import _StrOrPromise
 
-UNIQUE_VISITOR = "unique_visitor"
+UNIQUE_VISITOR, VISIT = "unique_visitor", "visit"
 
 
 class Scope(TextChoices):
@@ -32,6 +32,8 @@ class Statistic:
     always_known: Callable[[], Collection[str]] = frozenset
     #: For one that joins an appender that has counted: its rows so far are counted for it first.
     fills_from_history: bool = False
+    #: For `visit`, which `Increments.add_actions` feeds together with the facts.
+    keeps_facts: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.label, str) and not self.label:

@@ -9,8 +9,9 @@ from typing import Any
 
 import polars as pl
 
-from stats.additions import STATE_COLUMNS, Additions
-from stats.declarations import UNIQUE_VISITOR, Scope, Statistic
+from stats.additions import STATE_COLUMNS, Additions, storable
+from stats.declarations import UNIQUE_VISITOR, VISIT, Scope, Statistic
+from stats.facts.layout import DICTIONARIES, LONGEST_VALUE
 from stats.figures import MONEY, VALUES, schema
 from stats.sql import TooLarge
 
@@ -35,6 +36,7 @@ class Increments:
         self._singles: dict[tuple[Scope, str], list[tuple[Any, ...]]] = defaultdict(list)
         self._frames: dict[tuple[Scope, str], list[pl.DataFrame]] = defaultdict(list)
         self._identities: list[pl.DataFrame] = []
+        self._actions: list[pl.DataFrame] = []
         #: The STATE_COLUMNS of single additions, where a cap needs them.
         self.state: tuple[Any, ...] = ()
 
@@ -101,6 +103,18 @@ class Increments:
             seen.cast({"identity": pl.String}).with_columns(record_type=pl.lit(record_type))
         )
 
+    def add_actions(self, rows: pl.DataFrame) -> None:
+        """Keeps people's actions as facts, and adds their visits to the statistics of those."""
+        texts = pl.col(DICTIONARIES).exclude("properties").str.head(LONGEST_VALUE)
+        self._actions.append(
+            rows.select(
+                *("id", "business_time", "business_date", "address", "agent", "properties"),
+                *("is_from_app", "is_country_looked_up", "action_time", "scroll_depth"),
+                storable(texts),
+                statistic_date="business_date",
+            )
+        )
+
     def additions(self) -> list[Additions]:
         additions = []
         for scope, name in self._singles.keys() | self._frames.keys():
@@ -118,6 +132,8 @@ class Increments:
             statistic = self._declaration(Scope.SITE, UNIQUE_VISITOR)
             if len(seen := pl.concat(self._identities)):
                 additions.append(Additions.of_identities(statistic, seen))
+        if self._actions and len(actions := pl.concat(self._actions)):
+            additions.append(Additions.of_actions(self._declaration(Scope.SITE, VISIT), actions))
         return additions
 
     def _declaration(self, scope: Scope, name: str) -> Statistic:

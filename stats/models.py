@@ -125,7 +125,7 @@ class Candidates(models.Model):
 
 
 class VisitorDictionary(models.Model):
-    """One row: the hash key that every node shares, and how many numbers were given out."""
+    """The hash key that every node shares, and how many numbers were given out with it."""
 
     hash_key = models.BinaryField()
     size = models.BigIntegerField(default=0)
@@ -136,10 +136,12 @@ class VisitorDictionary(models.Model):
 
 
 class Visitor(models.Model):
-    """The small number that stands for one identity in the visitor sets."""
+    """The small number that stands for one identity in the visitor sets, or in facts."""
 
     digest = models.BigIntegerField(primary_key=True)
     number = models.BigIntegerField()
+    #: In facts: the digest of the address without the agent, by which an erase finds the visitor.
+    address = models.BigIntegerField(null=True)
 
     class Meta:
         db_table = "daytally_visitor"
@@ -159,3 +161,64 @@ class VisitorSet(models.Model):
     @property
     def numbers(self) -> BitMap:
         return BitMap.deserialize(bytes(self.packed))
+
+
+class FactPiece(models.Model):
+    """Some visitors' actions and visits of one day: see `stats.facts.pieces`."""
+
+    token = models.BigIntegerField(primary_key=True)
+    day = models.DateField(db_index=True)
+    position = models.BigIntegerField()
+    run_count = models.IntegerField()
+    action_count = models.IntegerField()
+
+    class Meta:
+        db_table = "daytally_fact_piece"
+        default_permissions = ()
+
+
+class FactValues(models.Model):
+    """A chunk of one dimension's dictionary: see `stats.facts.dictionaries`."""
+
+    token = models.BigIntegerField(primary_key=True)
+    dimension = KeyField(max_length=MAX_NAME_LENGTH)
+    first_code = models.BigIntegerField()
+    value_count = models.IntegerField()
+
+    class Meta:
+        db_table = "daytally_fact_values"
+        default_permissions = ()
+
+
+class FactBlob(models.Model):
+    """The bytes of a piece or of a chunk, in numbered rows that fit MySQL's packet limit."""
+
+    token = models.BigIntegerField()
+    part = KeyField(max_length=16)
+    number = models.IntegerField()
+    packed = models.BinaryField()
+
+    class Meta:
+        db_table = "daytally_fact_blob"
+        default_permissions = ()
+        indexes = [models.Index(fields=["token", "part"], name="daytally_fact_blob_key")]
+
+
+class FactRevision(models.Model):
+    """One row, whose token changes whenever facts do."""
+
+    token = models.BigIntegerField()
+
+    class Meta:
+        db_table = "daytally_fact_revision"
+        default_permissions = ()
+
+
+class UnknownDay(models.Model):
+    """A day that was pruned before visits were counted. What is left of it makes no facts."""
+
+    day = models.DateField(primary_key=True)
+
+    class Meta:
+        db_table = "daytally_unknown_day"
+        default_permissions = ()

@@ -1,6 +1,24 @@
-"""The seven appenders. Importing them registers them, in the order of the panel."""
+"""The eight appenders. Importing them registers them, in the order of the panel."""
 
 # isort: off
-from appenders.builtin import user_action, item_action, order, order_item, cart, rating, term_view
+from appenders.builtin import (
+    user_action,
+    visit,
+    item_action,
+    order,
+    order_item,
+    cart,
+    rating,
+    term_view,
+)
 
-__all__ = ["cart", "item_action", "order", "order_item", "rating", "term_view", "user_action"]
+__all__ = [
+    "cart",
+    "item_action",
+    "order",
+    "order_item",
+    "rating",
+    "term_view",
+    "user_action",
+    "visit",
+]

@@ -8,6 +8,8 @@ from django.utils.translation import gettext_lazy as _
 from appenders import Scope, Statistic
 
 IS_PAGE_VIEW = pl.col("action_type") == "PAGE_VIEW"
+VALID_TIME = pl.col("action_time").is_between(1, 86_400_000)
+VALID_DEPTH = pl.col("scroll_depth").is_between(0, 100)
 
 
 def action_statistics(scope: Scope) -> list[Statistic]:
@@ -24,8 +26,7 @@ def action_statistics(scope: Scope) -> list[Statistic]:
 
 def add_action_statistics(actions: pl.DataFrame, add: Callable[..., None]) -> None:
     action_type, time, depth = pl.col("action_type"), pl.col("action_time"), pl.col("scroll_depth")
-    timed = actions.filter(time.is_between(1, 86_400_000))
-    scrolled = actions.filter(depth.is_between(0, 100))
+    timed, scrolled = actions.filter(VALID_TIME), actions.filter(VALID_DEPTH)
     add(actions, statistic="action_count", record_type=action_type)
     add(timed, statistic="action_time", record_type=action_type, value=time)
     add(actions.filter(IS_PAGE_VIEW), statistic="page_view")

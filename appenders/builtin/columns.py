@@ -6,11 +6,12 @@ import polars as pl
 
 from appenders import conf, map_distinct
 from appenders.builtin.actions import IS_PAGE_VIEW
+from appenders.normalize.agent import parse_agent
 from appenders.normalize.bots import is_bot
 from appenders.normalize.codes import code
 from appenders.normalize.known_sources import known_sources
 from appenders.normalize.traffic import TrafficRules
-from sources.conf import page_parameters
+from sources.conf import page_parameters, search_parameters
 from sources.parsing.own_domains import own_domains
 from sources.parsing.pages import parse_page, referrer_host
 
@@ -35,6 +36,20 @@ def people(rows: pl.DataFrame) -> pl.DataFrame:
     return map_distinct(rows, ["user_agent"], is_bot, is_bot=pl.Boolean).filter(~pl.col("is_bot"))
 
 
+def with_agent(rows: pl.DataFrame) -> pl.DataFrame:
+    return map_distinct(
+        rows,
+        ["user_agent"],
+        parse_agent,
+        is_bot=pl.Boolean,
+        device_type=pl.String,
+        os_name=pl.String,
+        browser_name=pl.String,
+        browser_version=pl.String,
+        in_app_browser=pl.String,
+    )
+
+
 def with_referring_host(actions: pl.DataFrame) -> pl.DataFrame:
     """Adds it to people's page views, and turns those that a referrer spammer sent into bots'."""
     referrer = pl.when(IS_PAGE_VIEW, ~pl.col("is_bot")).then("referrer")
@@ -55,13 +70,17 @@ def with_referring_host(actions: pl.DataFrame) -> pl.DataFrame:
     return actions.with_columns(pl.col("is_bot") | pl.col("id").is_in(spam))
 
 
-def with_page_and_traffic(views: pl.DataFrame) -> pl.DataFrame:
+def with_page_and_traffic(views: pl.DataFrame, *, in_detail: bool = False) -> pl.DataFrame:
     """The views need `referring_host` and `in_app_browser`."""
-    parameters = page_parameters()
+    named = {
+        "parameters": page_parameters(),
+        "search_parameters": search_parameters() if in_detail else (),
+    }
+    details = ["utm_content", "utm_term", "search"] if in_detail else []
     views = map_distinct(
         views,
         ["url"],
-        partial(parse_page, parameters=parameters) if parameters else parse_page,
+        partial(parse_page, **named) if any(named.values()) else parse_page,
         domain_name=pl.String,
         page_path=pl.String,
         click_id=pl.String,
@@ -69,6 +88,7 @@ def with_page_and_traffic(views: pl.DataFrame) -> pl.DataFrame:
         utm_source=pl.String,
         utm_medium=pl.String,
         utm_campaign=pl.String,
+        **dict.fromkeys(details, pl.String),
     )
     tags = ["click_id", "is_tagged", "utm_source", "utm_medium"]
     return map_distinct(

@@ -5,8 +5,12 @@ from django.utils.translation import gettext_lazy as _
 
 from appenders import FrameAppender, Increments, Scope, Statistic, conf, map_distinct, register
 from appenders.builtin.actions import IS_PAGE_VIEW, action_statistics, add_action_statistics
-from appenders.builtin.columns import with_codes, with_page_and_traffic, with_referring_host
-from appenders.normalize.agent import parse_agent
+from appenders.builtin.columns import (
+    with_agent,
+    with_codes,
+    with_page_and_traffic,
+    with_referring_host,
+)
 from appenders.normalize.known_sources import known_sources
 from appenders.normalize.traffic import DIRECT
 from sources.models import UserAction
@@ -46,23 +50,12 @@ class UserActionAppender(FrameAppender):
     ]
     statistics = [
         *action_statistics(Scope.SITE),
-        Statistic("unique_visitor", _("Visitors"), cap=None, scopes=SITE),
+        Statistic("unique_visitor", _("Addresses and users"), cap=None, scopes=SITE),
         *BREAKDOWNS,
     ]
 
     def normalize(self, rows: pl.DataFrame) -> pl.DataFrame:
-        actions = map_distinct(
-            with_codes(rows, "action_type"),
-            ["user_agent"],
-            parse_agent,
-            is_bot=pl.Boolean,
-            device_type=pl.String,
-            os_name=pl.String,
-            browser_name=pl.String,
-            browser_version=pl.String,
-            in_app_browser=pl.String,
-        )
-        return with_referring_host(actions)
+        return with_referring_host(with_agent(with_codes(rows, "action_type")))
 
     def rejections(self) -> dict[str, pl.Expr]:
         return {"The action_type is empty.": pl.col("action_type").is_null()}

@@ -1,4 +1,4 @@
-"""Erases a person's user id, addresses and queries from history, and changes no total."""
+"""Erases a person's user id, addresses, queries and properties, and changes no total."""
 
 import secrets
 from collections.abc import Iterator
@@ -12,14 +12,20 @@ from appenders.engine import fence
 from appenders.errors import Refusal
 from appenders.frame_appender import map_distinct
 from appenders.models import Checkpoint
+from appenders.normalize.visitors import visitor_address
 from appenders.registry import readers_of
 from sources.importing.raw_input import delete_all_rejected_lines
 from sources.models import UserAction
+from sources.parsing.countries import countries_of, country_code
 from sources.parsing.ip import canonical_ip
 from sources.parsing.stored_urls import counted_part_of_referrer, counted_part_of_url
 from stats import sql
 from stats.sql.frames import frames_by_id, read_frame
+from stats.storage.store import Erasure
 from stats.storage.writer import Writer
+
+#: A column, its new value, and the ids of the rows that get it.
+Edit = tuple[str, object, pl.Series]
 
 
 def erase_user(user_id: int) -> int:
@@ -35,66 +41,100 @@ def erase_ip(address: str) -> int:
     return _erase(None, {canonical})
 
 
-def _erase(user_id: int | None, addresses: set[str]) -> int:
+class _StandIns:
     """One random stand-in replaces each identity everywhere, so distinct counts stay the same."""
-    readers = readers_of(UserAction)
+
+    def __init__(self) -> None:
+        self.ips: dict[str, str] = {}
+        #: Of visitors. The addresses of one /64 get stand-ins in one /64.
+        self.addresses: dict[str, str] = {}
+        self._random: dict[str, bytes] = {}
+
+    def of(self, text: str | None) -> str | None:
+        """For the address that an `ip_address` counts as, which is then erased."""
+        ip = canonical_ip(text)
+        if (address := visitor_address(ip, text, None)) is None:
+            return None
+        random = self._random.setdefault(address, b"\xfd" + secrets.token_bytes(7))
+        new = f"erased-{random.hex()}"
+        if ip:
+            new = self.ips.setdefault(
+                ip, str(canonical_ip(str(IPv6Address(random + secrets.token_bytes(8)))))
+            )
+        self.addresses[address] = str(visitor_address(canonical_ip(new), new, None))
+        return new
+
+    def cover(self, text: str) -> bool:
+        return visitor_address(canonical_ip(text), text, None) in self.addresses
+
+
+def _erase(user_id: int | None, ips: set[str]) -> int:
+    readers, stand_ins = readers_of(UserAction), _StandIns()
     history = readers[0].history
     own_rows = history.filter(user_id=user_id) if user_id else history.none()
-    own = {
-        row_id: text
-        for rows in frames_by_id(own_rows, ["ip_address"])
-        for row_id, text in rows.iter_rows()
-    }
-    addresses = addresses | {ip for text in own.values() if (ip := canonical_ip(text))}
-    stand_ins = {address: _private_address() for address in addresses}
+    own = dict(row for rows in frames_by_id(own_rows, ["ip_address"]) for row in rows.iter_rows())
+    for text in {*ips, *own.values()}:
+        stand_ins.of(text)
     new_texts = dict.fromkeys(own) | dict(_replacements(history, stand_ins))
-    other_user = 2**62 + secrets.randbits(61)
-    changes = pl.DataFrame(
-        list(new_texts.items()), {"id": pl.Int64, "text": pl.String}, orient="row"
-    )
-    edits = [
-        *(("ip_address", text, rows["id"]) for (text,), rows in changes.group_by("text")),
-        *_shortened_links(_rows(history, changes["id"])),
-    ]
+    ids = pl.Series(list(new_texts), dtype=pl.Int64)
+    rows = read_frame(_rows(history, ids), ["id", "ip_address", "country", "url", "referrer"])
+    edits = [*_edits("ip_address", new_texts), ("properties", None, ids), *_shortened_links(rows)]
+    addresses, users = stand_ins.addresses, {}
+    if user_id:
+        other = 2**62 + secrets.randbits(61)
+        users[str(user_id)] = str(other)
+        addresses[str(visitor_address(None, None, user_id))] = str(
+            visitor_address(None, None, other)
+        )
+        edits.append(("user_id", other, pl.Series(list(own), dtype=pl.Int64)))
+    erased = Erasure({"IP": stand_ins.ips, "USER": users}, addresses, ids)
+    countries = _countries_to_keep(rows)
     with ExitStack() as stack:
         leases = [stack.enter_context(fence.Lease(reader.saved_name)) for reader in readers]
         with sql.atomic(Checkpoint), sql.atomic(UserAction):
             for lease in leases:
                 lease.renew()
-            users = {str(user_id): str(other_user)} if user_id else {}
             for store in Writer([each for r in readers for each in r.declarations]).stores:
-                store.replace_identities("IP", stand_ins)
-                store.replace_identities("USER", users)
-            if user_id:
-                _rows(history, pl.Series(list(own), dtype=pl.Int64)).update(user_id=other_user)
-            for column, text, ids in edits:
-                _rows(history, ids).update(**{column: text})
+                countries |= store.erase(erased)
+            for column, value, some in [*edits, *_edits("country", countries)]:
+                _rows(history, some).update(**{column: value})
     delete_all_rejected_lines()
     return len(new_texts)
 
 
-def _replacements(history: QuerySet, stand_ins: dict[str, str]) -> Iterator[tuple[int, str | None]]:
+def _replacements(history: QuerySet, stand_ins: _StandIns) -> Iterator[tuple[int, str | None]]:
     """Each row that has one of the addresses anywhere in its forwarding list, and its new text."""
-    for rows in frames_by_id(history.exclude(ip_address=None), ["ip_address"]) if stand_ins else ():
+    with_address = history.exclude(ip_address=None)
+    for rows in frames_by_id(with_address, ["ip_address"]) if stand_ins.addresses else ():
         for row_id, text in rows.iter_rows():
-            listed = [canonical_ip(entry) for entry in text.split(",")]
-            if not stand_ins.keys().isdisjoint(listed):
-                yield row_id, listed[0] and stand_ins.get(listed[0], listed[0])
+            if stand_ins.cover(text):
+                yield row_id, stand_ins.of(text)
+            elif "," in text and any(map(stand_ins.cover, text.split(","))):
+                yield row_id, canonical_ip(text) or stand_ins.of(text)
 
 
-def _shortened_links(rows: QuerySet) -> Iterator[tuple[str, str | None, pl.Series]]:
-    """A column, its new text, and the rows that get it. Queries carry names and tokens."""
-    links = read_frame(rows, ["id", "url", "referrer"])
+def _countries_to_keep(rows: pl.DataFrame) -> dict[int, str | None]:
+    """Of the rows that state none. Without its address, a row could no longer be looked up."""
+    ips = {
+        row_id: ip
+        for row_id, text, country in rows.select("id", "ip_address", "country").iter_rows()
+        if not country_code(country) and (ip := canonical_ip(text))
+    }
+    return dict(zip(ips, countries_of(list(ips.values())), strict=True))
+
+
+def _shortened_links(rows: pl.DataFrame) -> Iterator[Edit]:
+    """Queries carry names and tokens."""
     for column, shorten in [("url", counted_part_of_url), ("referrer", counted_part_of_referrer)]:
-        shortened = map_distinct(links, [column], shorten, text=pl.String)
+        shortened = map_distinct(rows, [column], shorten, text=pl.String)
         changed = shortened.filter(pl.col("text").ne_missing(pl.col(column)))
-        for (text,), same in changed.group_by("text"):
-            yield column, text, same["id"]
+        yield from _edits(column, dict(changed.select("id", "text").iter_rows()))
+
+
+def _edits(column: str, texts: dict[int, str | None]) -> Iterator[Edit]:
+    rows = pl.DataFrame(list(texts.items()), {"id": pl.Int64, "text": pl.String}, orient="row")
+    return ((column, text, same["id"]) for (text,), same in rows.group_by("text"))
 
 
 def _rows(history: QuerySet, ids: pl.Series) -> QuerySet:
     return history.filter(sql.IsOneOf("pk", ids))
-
-
-def _private_address() -> str:
-    return str(canonical_ip(str(IPv6Address(b"\xfd" + secrets.token_bytes(15)))))

@@ -47,7 +47,9 @@ class Comparison:
 
     def differences(self, keep_alive: Callable[[], None]) -> Iterator[Difference]:
         for month in sorted(self._months()):
-            yield from self._differences_in(StatisticMonth(self._scope, self._name, month))
+            yield from self._differences_in(
+                StatisticMonth(self._scope, self._name, month), keep_alive
+            )
             keep_alive()
         if self._scope == Scope.SITE:
             yield from self._all_time_differences()
@@ -64,7 +66,9 @@ class Comparison:
             tables.all_time_rows(self._name).delete()
             tables.add_all_time(self._all_time)
 
-    def _differences_in(self, key: StatisticMonth) -> Iterator[Difference]:
+    def _differences_in(
+        self, key: StatisticMonth, keep_alive: Callable[[], None]
+    ) -> Iterator[Difference]:
         """A day that is not recounted is held against what the stores say was counted."""
         scope, keys, replay = self._scope, KEYS[self._scope], self._replay
         stored = tables.read_month(key)
@@ -98,8 +102,9 @@ class Comparison:
             yield from described(others.filter(is_recounted), stored, "recounted")
             yield from described(others.filter(~is_recounted), stored, "but counted as")
 
+        month = RecountedMonth(key, right, self._days, bool(len(correction)), keep_alive)
         for store in self._stores:
-            yield from store.compare(RecountedMonth(key, right, self._days, bool(len(correction))))
+            yield from store.compare(month)
         if scope == Scope.SITE:
             both = pl.concat([self._all_time, right], how="diagonal")
             self._all_time = summed(both, ["statistic_name", "record_type"])

@@ -60,6 +60,10 @@ def keep_their_figures(replay: Replay, present: Replay) -> set[date]:
     days = present.days
     assert days.only is not None
     kept_on: set[date] = set()
+    # Visits do not add up row by row, so both recounts take the vanished actions themselves.
+    for added in (each for store in present.writer.stores for each in store.beyond_recount()):
+        replay.add([added])
+        present.add([added])
     for statistic in replay.statistics:
         for scope in statistic.scopes:
             keys = KEYS[scope]

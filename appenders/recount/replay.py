@@ -17,6 +17,7 @@ from appenders.engine.tallying import Tallier, Tally
 from appenders.models import Checkpoint
 from appenders.recount.staging import Staging
 from appenders.state_appender import StateAppender
+from stats.additions import Additions
 from stats.declarations import Statistic
 from stats.figures import StatisticMonth
 from stats.storage.days import Days
@@ -46,7 +47,9 @@ class Replay:
         self.appender, self.checkpoint, self.from_scratch = appender, checkpoint, from_scratch
         self.asked_days = days
         self.days = replace(days, first=max(days.first, checkpoint.horizon_day or date.min))
-        self.plan = RecountPlan(self.days, verifies, isinstance(appender, StateAppender))
+        self.plan = RecountPlan(
+            self.days, verifies, isinstance(appender, StateAppender), from_scratch
+        )
         unfilled = [] if self.plan.renews_all else appender.unfilled(checkpoint)
         self.statistics = statistics or [s for s in appender.declarations if s not in unfilled]
         self.writer, self.staging = Writer(self.statistics, self.plan), Staging()
@@ -80,14 +83,13 @@ class Replay:
                 self._stage(tally)
                 on_batch(min(1, self.row_count / (total or self.checkpoint.rows_counted or 1)))
 
-    def _stage(self, tally: Tally) -> None:
-        additions = [
-            added.where(self.days.cover())
-            for added in tally.additions
-            if added.statistic in self.statistics
-        ]
-        for scope, figures in self.writer.prepare(additions).items():
+    def add(self, additions: list[Additions]) -> None:
+        covered = [a.where(self.days.cover()) for a in additions if a.statistic in self.statistics]
+        for scope, figures in self.writer.prepare(covered).items():
             self.staging.add(scope, figures)
+
+    def _stage(self, tally: Tally) -> None:
+        self.add(tally.additions)
         self.token = tally.token
         self.rejected |= tally.rejected
         self.row_count += len(tally.keys)

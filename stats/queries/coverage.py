@@ -50,6 +50,19 @@ def days_with_figures(keys: Iterable[Key]) -> set[date]:
     return days
 
 
+def days_with_actions(period: Period) -> set[date]:
+    """Nearly every question asks for it, so it spares the ORM."""
+    if not period.days:
+        return set()
+    statement = f"""
+        SELECT DISTINCT statistic_date FROM {DailyStatistic._meta.db_table}
+        WHERE statistic_name = 'action_count' AND record_value <> 0
+            AND statistic_date BETWEEN '{period.first}' AND '{period.last}'
+    """
+    found = sql.fetch(sql.connection_of(DailyStatistic), statement, [])
+    return {date.fromisoformat(str(day)) for (day,) in found}
+
+
 def span(periods: Iterable[Period]) -> Period | None:
     """The shortest period that holds them all."""
     days = [day for period in periods for day in (period.first, period.last)]

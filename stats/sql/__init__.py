@@ -5,6 +5,7 @@ from stats.sql.connecting import (
     atomic,
     connection_of,
     dropped_when_frozen,
+    snapshot,
     threads_see_the_same_rows,
 )
 from stats.sql.inserting import insert, insert_blobs, insert_for_ids, insert_or_update
@@ -28,5 +29,6 @@ __all__ = [
     "malformed_figures",
     "quick_times",
     "rows_with",
+    "snapshot",
     "threads_see_the_same_rows",
 ]

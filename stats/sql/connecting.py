@@ -8,6 +8,11 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Model
 
 IDLE_TRANSACTION_SECONDS = 10
+_BEGIN_SNAPSHOT = {
+    "mysql": ["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY"],
+    "postgresql": ["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"],
+    "sqlite": ["BEGIN DEFERRED"],
+}
 
 
 def connection_of(model: type[Model]) -> BaseDatabaseWrapper:
@@ -30,6 +35,26 @@ def threads_see_the_same_rows() -> bool:
 def atomic(model: type[Model]) -> transaction.Atomic:
     """A transaction on the model's database, which a host project's router may choose."""
     return transaction.atomic(connection_of(model).alias)
+
+
+@contextmanager
+def snapshot(model: type[Model]) -> Iterator[None]:
+    """All that is read inside is of one moment, and no writer waits for it.
+
+    Inside another transaction, that one's isolation holds.
+    """
+    connection = connection_of(model)
+    if connection.in_atomic_block or not connection.get_autocommit():
+        yield
+        return
+    with connection.cursor() as cursor:
+        for statement in _BEGIN_SNAPSHOT[connection.vendor]:
+            cursor.execute(statement)
+        try:
+            yield
+        finally:
+            with suppress(Error):  # a lost connection took it along
+                cursor.execute("ROLLBACK")
 
 
 def dropped_when_frozen(connection: BaseDatabaseWrapper) -> AbstractContextManager[None]:

@@ -30,10 +30,10 @@ class Caps(Store):
         super().__init__(statistics, recount)
         self._caps: dict[tuple[Scope, str], _Cap] = {}
 
-    def prepare(self, added: Additions) -> Additions:
+    def prepare(self, added: Additions) -> list[Additions]:
         if added.statistic.cap is None:
-            return added
-        return replace(added, totals=self._cap(added.scope, added.statistic).apply(added))
+            return [added]
+        return [replace(added, totals=self._cap(added.scope, added.statistic).apply(added))]
 
     def take_changes(self, figures: Figures) -> list[Write]:
         return [write for cap in self._caps.values() for write in cap.take_changes()]

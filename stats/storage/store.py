@@ -1,7 +1,7 @@
 """The one interface of all that is kept in step with the daily tables.
 
-Caps, visitor sets and rollups are stores. Counting, Verify, Rebuild, undo and erase call these
-methods on each, and name none of them.
+Facts, caps, visitor sets and rollups are stores. Counting, Verify, Rebuild, undo and erase call
+these methods on each, and name none of them.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -27,6 +27,7 @@ class RecountPlan:
     days: Days = ALL_DAYS
     verifies: bool = False
     has_states: bool = False
+    from_scratch: bool = False
 
     @property
     def renews_all(self) -> bool:
@@ -42,6 +43,20 @@ class RecountedMonth:
     days: Days
     #: Whether the daily table was found to need a correction.
     differs: bool
+    #: To be called between the steps of long work.
+    keep_alive: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """From now on, each stand-in counts as the one that it replaces."""
+
+    #: By the record type of `unique_visitor`.
+    identities: Mapping[str, Mapping[str, str]]
+    #: Of the visitors in facts.
+    addresses: Mapping[str, str]
+    #: The history rows that lose their search words and properties.
+    ids: pl.Series
 
 
 @dataclass(frozen=True)
@@ -60,9 +75,9 @@ class Store:
     def __init__(self, statistics: Sequence[Statistic], recount: RecountPlan | None) -> None:
         self.statistics, self.recount = statistics, recount
 
-    def prepare(self, added: Additions) -> Additions:
+    def prepare(self, added: Additions) -> list[Additions]:
         """What the additions come to under this store. It may read, and writes nothing."""
-        return added
+        return [added]
 
     def take_changes(self, figures: Figures) -> list[Write]:
         """What saves the store as it is now. Later batches need not wait for that."""
@@ -90,8 +105,13 @@ class Store:
     def reset(self) -> None:
         """Clears what the recount replaces. Its changes are written next."""
 
+    def beyond_recount(self) -> Iterable[Additions]:
+        """What rows that have vanished added, where the store holds enough to add it again."""
+        return ()
+
     def keep_beyond(self, other: Self) -> None:
         """Keeps what is stored beyond another recount: rows that have vanished added that."""
 
-    def replace_identities(self, record_type: str, stand_ins: Mapping[str, str]) -> None:
-        """From now on, each stand-in counts as the person that it replaces."""
+    def erase(self, erased: Erasure) -> dict[int, str | None]:
+        """Returns the country that each row counts under, where it was taken from the address."""
+        return {}

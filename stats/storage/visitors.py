@@ -1,13 +1,9 @@
 """Who came on each day: a bitmap of small numbers, with no address or user id in clear."""
 
-import hashlib
-import secrets
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import copy
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from functools import cached_property, partial
 from typing import Self
 
 import polars as pl
@@ -17,9 +13,10 @@ from stats import sql
 from stats.additions import Additions
 from stats.declarations import Scope, Statistic
 from stats.figures import MONEY, Figures
-from stats.models import Visitor, VisitorDictionary, VisitorSet
+from stats.models import Visitor, VisitorSet
 from stats.storage.days import Days
-from stats.storage.store import Difference, RecountedMonth, RecountPlan, Store, Write
+from stats.storage.numbering import OF_VISITOR_SETS, Numbering
+from stats.storage.store import Difference, Erasure, RecountedMonth, RecountPlan, Store, Write
 from stats.storage.unsaved import Unsaved
 
 _REMEMBERED_IDENTITIES = 200_000
@@ -45,13 +42,13 @@ class VisitorSets(Store):
     def __init__(self, statistics: Sequence[Statistic], recount: RecountPlan | None) -> None:
         super().__init__([each for each in statistics if each.counts_visitors], recount)
         self._numbers: dict[str, int] = {}
-        self._new_numbers: Unsaved[int, int] = Unsaved()
+        self._numbering = Numbering(OF_VISITOR_SETS)
         self._sets: Unsaved[SetKey, BitMap] = Unsaved()
 
-    def prepare(self, added: Additions) -> Additions:
+    def prepare(self, added: Additions) -> list[Additions]:
         """Each identity that is new on its day adds 1."""
         if (seen := added.identities) is None or seen.is_empty():
-            return added
+            return [added]
         names = seen.select(pl.concat_str("record_type", "identity", separator=" ")).to_series()
         seen = seen.with_columns(number=self._number(names.to_list()))
         by_day = seen.group_by("record_type", "statistic_date").agg("number")
@@ -68,16 +65,13 @@ class VisitorSets(Store):
         totals = by_day.with_columns(
             record_value=pl.Series(firsts, dtype=pl.Int128), record_decimal_value=pl.lit(0, MONEY)
         )
-        return replace(added, totals=totals)
+        return [replace(added, totals=totals)]
 
     def take_changes(self, figures: Figures) -> list[Write]:
         return self.take_early_changes() + self._sets.take(_save_sets)
 
     def take_early_changes(self) -> list[Write]:
-        """A number that no set holds yet does no harm."""
-        if not self._new_numbers.maps[0]:
-            return []
-        return self._new_numbers.take(partial(_save_numbers, copy(self._dictionary)))
+        return self._numbering.take_changes()
 
     def months(self, scope: Scope, name: str) -> set[date]:
         if not self._serves(scope, name):
@@ -105,56 +99,28 @@ class VisitorSets(Store):
                 if beyond := numbers - other._sets.get(key, BitMap()):
                     self._sets[key] = beyond | self._sets.get(key, BitMap())
 
-    def replace_identities(self, record_type: str, stand_ins: Mapping[str, str]) -> None:
-        for pair in stand_ins.items() if self.statistics else ():
-            old, new = self._digests(f"{record_type} {name}" for name in pair)
-            Visitor.objects.filter(digest=old).update(digest=new)
+    def erase(self, erased: Erasure) -> dict[int, str | None]:
+        for record_type, stand_ins in erased.identities.items() if self.statistics else ():
+            for pair in stand_ins.items():
+                old, new = self._numbering.digests(f"{record_type} {name}" for name in pair)
+                Visitor.objects.filter(digest=old).update(digest=new)
+        return {}
 
     def _serves(self, scope: Scope, name: str) -> bool:
         return scope == Scope.SITE and any(each.name == name for each in self.statistics)
-
-    @cached_property
-    def _dictionary(self) -> VisitorDictionary:
-        stored = VisitorDictionary.objects.first()
-        return stored or VisitorDictionary(pk=1, hash_key=secrets.token_bytes(32))
 
     def _number(self, identities: list[str]) -> pl.Series:
         if len(self._numbers) > _REMEMBERED_IDENTITIES:
             self._numbers.clear()
         strangers = [name for name in dict.fromkeys(identities) if name not in self._numbers]
-        digests = self._digests(strangers)
-        stored: dict[int, int] = {}
-        for part in sql.in_parts(Visitor.objects.all(), "pk", pl.Series(digests, dtype=pl.Int64)):
-            stored.update(part.values_list("digest", "number"))
-        for numbers in self._new_numbers.maps:
-            stored.update((digest, numbers[digest]) for digest in numbers.keys() & digests)
-        new_numbers = self._new_numbers.maps[0]
-        for name, digest in zip(strangers, digests, strict=True):
-            if (number := stored.get(digest)) is None:
-                self._dictionary.size += 1
-                number = stored[digest] = new_numbers[digest] = self._dictionary.size
-            self._numbers[name] = number
+        numbers = self._numbering.numbers(self._numbering.digests(strangers))
+        self._numbers.update(zip(strangers, numbers, strict=True))
         return pl.Series(list(map(self._numbers.__getitem__, identities)), dtype=pl.Int64)
-
-    def _digests(self, identities: Iterable[str]) -> list[int]:
-        keyed = hashlib.blake2b(key=bytes(self._dictionary.hash_key), digest_size=8)
-        digests = []
-        for identity in identities:
-            hasher = keyed.copy()
-            hasher.update(identity.encode())
-            digests.append(int.from_bytes(hasher.digest(), signed=True))
-        return digests
 
 
 def _stored(days: Days, **key: object) -> dict[SetKey, BitMap]:
     sets = days.among(VisitorSet.objects.filter(**key))
     return {(each.record_type, each.day): each.numbers for each in sets}
-
-
-def _save_numbers(dictionary: VisitorDictionary, numbers: dict[int, int]) -> None:
-    entries = pl.DataFrame({"digest": list(numbers), "number": list(numbers.values())})
-    sql.insert(Visitor, entries.sort("digest"))
-    dictionary.save()
 
 
 def _save_sets(sets: dict[SetKey, BitMap]) -> None:

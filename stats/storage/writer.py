@@ -9,12 +9,13 @@ from stats.additions import Additions, cleaned
 from stats.declarations import Scope, Statistic
 from stats.figures import KEYS, Figures, schema, stacked, summed
 from stats.storage.caps import Caps
+from stats.storage.facts.store import FactStore
 from stats.storage.rollups import Rollups
 from stats.storage.store import RecountPlan, Store, Write
 from stats.storage.tables import add_all_time, add_daily
 from stats.storage.visitors import VisitorSets
 
-STORES: list[type[Store]] = [VisitorSets, Caps, Rollups]
+STORES: list[type[Store]] = [FactStore, VisitorSets, Caps, Rollups]
 
 
 class Writer:
@@ -26,9 +27,9 @@ class Writer:
     def prepare(self, additions: list[Additions]) -> Figures:
         """One row a key. It writes nothing."""
         parts: dict[Scope, list[pl.DataFrame]] = defaultdict(list)
+        for store in self.stores:
+            additions = [each for added in additions for each in store.prepare(added)]
         for added in additions:
-            for store in self.stores:
-                added = store.prepare(added)
             name = pl.lit(added.statistic.name).alias("statistic_name")
             parts[added.scope].append(added.totals.select(name, *list(schema(added.scope))[1:]))
         return {

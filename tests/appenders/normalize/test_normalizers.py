@@ -116,7 +116,7 @@ def test_a_url_has_its_host_and_path(url, host, path):
 
 def test_the_first_parameter_that_is_not_empty_wins():
     page = parse_page("/?utm_source=+&UTM_Source=A+b&utm_source=c&gclid=#utm_campaign=d")
-    assert page[2:] == (None, True, "a b", None, None)
+    assert page[2:7] == (None, True, "a b", None, None)
 
 
 def classify(host, referrer, utm_source=None, users_file=None):

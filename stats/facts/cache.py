@@ -1,0 +1,99 @@
+"""Keeps the facts that were used last, packed and unpacked, up to a number of bytes."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+import zstandard
+
+from stats.facts import blobs
+from stats.facts.layout import PARTS, Part
+from stats.facts.packing import Packed
+
+Fetch = Callable[[Sequence[int], Part], dict[int, bytes]]
+_BYTES_AN_ENTRY, _BYTES_A_COLUMN = 3_000, 200
+
+
+class FactsGone(Exception):
+    """A batch has replaced some facts since they were listed."""
+
+    def __str__(self) -> str:
+        return "Some stored facts are missing. `appender rebuild visit` makes them anew."
+
+
+class Unpacked(dict[str, np.ndarray]):
+    """One part of one piece. A column is unpacked when it is first asked for."""
+
+    def __init__(self, cache: "Cache", part: Part, packed: bytes) -> None:
+        self._cache, self._part, self.packed = cache, part, packed
+        self.size = self.used = 0
+        #: For which newest piece of the day the column `is_current` was worked out.
+        self.newest_token = 0
+        self._grow(len(packed) + _BYTES_AN_ENTRY)
+
+    def __missing__(self, name: str) -> np.ndarray:
+        return self.keep(name, self._columns.column(name, self._cache.decompressor))
+
+    def keep(self, name: str, column: np.ndarray) -> np.ndarray:
+        self._grow(0 if name in self else column.nbytes + _BYTES_A_COLUMN)
+        self[name] = column
+        return column
+
+    @cached_property
+    def texts(self) -> pl.Series:
+        """Where the part is a dictionary's values."""
+        texts = pl.read_ipc_stream(self.packed).to_series()
+        self._grow(int(texts.estimated_size()) + 16 * len(texts))
+        return texts
+
+    @cached_property
+    def _columns(self) -> Packed:
+        return Packed(PARTS[self._part], self.packed)
+
+    def _grow(self, size: int) -> None:
+        self.size += size
+        self._cache.size += size
+
+
+class Cache:
+    """Hold its `lock` while you use it, or anything that it gave."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self.most_bytes, self.size = most_bytes, 0
+        self.lock, self.decompressor = threading.RLock(), zstandard.ZstdDecompressor()
+        self._entries: dict[Part, dict[int, Unpacked]] = defaultdict(dict)
+        self._uses = 0
+
+    def get(self, tokens: Sequence[int], part: Part, fetch: Fetch = blobs.fetch) -> list[Unpacked]:
+        if self.size > self.most_bytes:
+            self._shrink()
+        entries = self._entries[part]
+        if missing := [token for token in tokens if token not in entries]:
+            for token, packed in fetch(missing, part).items():
+                entries[token] = Unpacked(self, part, packed)
+            if any(token not in entries for token in missing):
+                raise FactsGone
+        self._uses += 1
+        found = [entries[token] for token in tokens]
+        for entry in found:
+            entry.used = self._uses
+        return found
+
+    def drop(self, tokens: Collection[int]) -> None:
+        for entries in self._entries.values():
+            for token in entries.keys() & tokens:
+                self.size -= entries.pop(token).size
+
+    def tokens(self) -> set[int]:
+        return {token for entries in self._entries.values() for token in entries}
+
+    def _shrink(self) -> None:
+        """To somewhat less than the bound, so that it is not needed again at once."""
+        held = [(entries, token) for entries in self._entries.values() for token in entries]
+        self.size = sum(entries[token].size for entries, token in held)
+        for entries, token in sorted(held, key=lambda each: each[0][each[1]].used):
+            if self.size > 0.9 * self.most_bytes:
+                self.size -= entries.pop(token).size

@@ -1,0 +1,54 @@
+"""Which pieces and dictionaries are stored."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+
+from django.db.models import Model, QuerySet
+
+from stats import sql
+from stats.facts.dictionaries import Chunk
+from stats.facts.pieces import Piece
+from stats.models import FactPiece, FactRevision, FactValues, UnknownDay
+
+
+def revision() -> int | None:
+    """It changes with the facts. Every question asks for it, so it spares the ORM."""
+    statement = f"SELECT token FROM {FactRevision._meta.db_table}"
+    return next(
+        (token for (token,) in sql.fetch(sql.connection_of(FactRevision), statement, [])), None
+    )
+
+
+def pieces_by_day(only: Iterable[date] | None = None) -> dict[date, list[Piece]]:
+    """Each day's newest piece comes first."""
+    rows = _rows(FactPiece).order_by("-position").values_list(*Piece._fields)
+    days = defaultdict(list)
+    for piece in map(Piece._make, rows if only is None else sql.rows_with(rows, "day", only)):
+        days[piece.day].append(piece)
+    return dict(days)
+
+
+def chunks_by_dimension() -> dict[str, list[Chunk]]:
+    """List them after the pieces: they then hold every code that those use."""
+    chunks = defaultdict(list)
+    for chunk in map(
+        Chunk._make, _rows(FactValues).order_by("first_code").values_list(*Chunk._fields)
+    ):
+        chunks[chunk.dimension].append(chunk)
+    return chunks
+
+
+def unknown_days() -> set[date]:
+    return set(_rows(UnknownDay).values_list("day", flat=True))
+
+
+def add(entries: Iterable[Piece | Chunk]) -> None:
+    entries = list(entries)
+    for kind, model in [(Piece, FactPiece), (Chunk, FactValues)]:
+        rows = [model(**entry._asdict()) for entry in entries if isinstance(entry, kind)]
+        _rows(model).bulk_create(rows, batch_size=1000)
+
+
+def _rows(model: type[Model]) -> QuerySet:
+    return model._default_manager.using(sql.connection_of(model).alias)

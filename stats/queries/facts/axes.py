@@ -1,0 +1,104 @@
+"""A dimension within one question: a code for each row, and a value for each code."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from stats.facts.dictionaries import Dictionary
+from stats.facts.layout import BEFORE_NAME, BEFORE_VALUE
+from stats.queries.questions import PERIOD, Condition, Question
+from stats.queries.vocabulary import PROPERTY
+
+Value = str | int | None
+#: Gives a column for some rows. `day` is the place of a row's day among the question's.
+ColumnOf = Callable[[str], np.ndarray]
+
+
+class Axis:
+    def __init__(self, codes: Callable[[ColumnOf], np.ndarray], values: Sequence[Value]) -> None:
+        self.codes, self._values = codes, values
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def values_of(self, codes: np.ndarray) -> list[Value]:
+        return [self._values[code] for code in codes.tolist()]
+
+    def texts(self) -> Iterable[pl.Series]:
+        yield pl.Series(self._values).cast(pl.String)
+
+    def matches(self, condition: Condition, *, has_case: bool) -> np.ndarray:
+        """For each code, whether its value meets the condition."""
+        text = pl.col("text").fill_null("")
+        compared = text if has_case else text.str.to_lowercase()
+        tests = [compared.is_in(condition.one_of)] if condition.one_of else []
+        if condition.none_of:
+            tests.append(~compared.is_in(condition.none_of))
+        for part in condition.contains:
+            tests += [text != "", text.str.to_lowercase().str.contains(part, literal=True)]
+        is_met = pl.all_horizontal(tests)
+        return np.concatenate(
+            [t.to_frame("text").select(is_met).to_series().to_numpy() for t in self.texts()]
+        )
+
+
+class _StoredAxis(Axis):
+    def __init__(self, column: str, dictionary: Dictionary) -> None:
+        super().__init__(lambda column_of: column_of(column), ())
+        self._dictionary = dictionary
+
+    def __len__(self) -> int:
+        return len(self._dictionary)
+
+    def values_of(self, codes: np.ndarray) -> list[Value]:
+        return list(self._dictionary.values_of(codes))
+
+    def texts(self) -> Iterable[pl.Series]:
+        return self._dictionary.in_parts()
+
+
+def axis_of(
+    name: str, question: Question, days: list[date], dictionaries: Mapping[str, Dictionary]
+) -> Axis:
+    dimension = question.dimensions[name]
+    if name == PERIOD:
+        places = {day: at for at, each in enumerate(question.periods or ()) for day in each.dates()}
+        return _of_days([places.get(day) for day in days])
+    if dimension.of_day:
+        return _of_days(list(map(dimension.of_day, days)))
+    if name == "hour":
+        hours = [f"{day}T{hour:02}:00" for day in map(str, days) for hour in range(24)]
+        return Axis(lambda of: of("day").astype(np.uint32) * 24 + of("hour"), hours)
+    if name == "hour_of_day":
+        return Axis(lambda of: of("hour"), range(24))
+    if name == "site":
+        return _of_days([None] * len(days))
+    if name.startswith(PROPERTY):
+        return _of_property(name.removeprefix(PROPERTY), dictionaries["properties"])
+    return _StoredAxis(name, dictionaries[dimension.dictionary])
+
+
+def _of_days(values: Sequence[Value]) -> Axis:
+    codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    if len(codes) == len(values):
+        return Axis(lambda of: of("day"), values)
+    by_day = np.array([codes[value] for value in values], np.min_scalar_type(len(codes)))
+    return Axis(lambda of: by_day.take(of("day")), list(codes))
+
+
+def _of_property(name: str, sets: Dictionary) -> Axis:
+    pattern = f"{BEFORE_NAME}{pl.escape_regex(name)}{BEFORE_VALUE}([^{BEFORE_NAME}]*)"
+    values = pl.concat([part.str.extract(pattern) for part in sets.in_parts()])
+    by_set = values.rank("dense").fill_null(0).to_numpy()
+    distinct = values.unique().sort(nulls_last=False)  # the empty set is always there
+    return Axis(lambda of: by_set.take(of("properties")), distinct.to_list())
+
+
+def property_names(sets: Dictionary) -> list[str]:
+    pattern = f"{BEFORE_NAME}[^{BEFORE_VALUE}]*"
+    found = (
+        part.drop_nulls().str.extract_all(pattern).explode().unique() for part in sets.in_parts()
+    )
+    return sorted({name.removeprefix(BEFORE_NAME) for names in found for name in names if name})

@@ -1,0 +1,118 @@
+"""Several pieces read as one, and some rows of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+
+from stats.facts.cache import Cache, Unpacked
+from stats.facts.layout import PARTS, Part, own_values
+from stats.facts.pieces import Piece, current_runs
+from stats.queries.facts.listing import Listing
+
+#: Enough to spread the cost of a call, and few enough to stay in the processor's cache.
+BLOCK_ACTIONS = 500_000
+
+
+class Block:
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self.pieces: list[Piece] = []
+        #: For each piece: the place of its day, and which runs count, unless all do.
+        self.days: list[int] = []
+        self.current: list[np.ndarray | None] = []
+        self._entries: dict[Part, list[Unpacked]] = {}
+        self._columns: dict[tuple[Part, str], np.ndarray] = {}
+
+    def runs(self, name: str) -> np.ndarray:
+        if name == "day":
+            return self._day
+        return self._column(Part.VISITORS if name == "visitor" else Part.RUNS, name)
+
+    def actions(self, name: str) -> np.ndarray:
+        return self._column(Part.ACTIONS, name)
+
+    def is_current(self) -> np.ndarray | None:
+        if all(each is None for each in self.current):
+            return None
+        pairs = zip(self.current, self.pieces, strict=True)
+        return np.concatenate(
+            [np.ones(p.run_count, bool) if each is None else each for each, p in pairs]
+        )
+
+    def runs_of(self, actions: np.ndarray) -> np.ndarray:
+        """The run of each of these actions, which are in order."""
+        for of_runs, entry in zip(self._part(Part.RUNS), self._part(Part.ACTIONS), strict=True):
+            if "run" not in entry:
+                sizes = of_runs["actions"]
+                entry.keep(
+                    "run",
+                    np.repeat(np.arange(len(sizes), dtype=np.min_scalar_type(len(sizes))), sizes),
+                )
+        runs_before = np.cumsum([0, *self._run_counts[:-1]])
+        ends = np.searchsorted(actions, np.cumsum([0, *(p.action_count for p in self.pieces)]))
+        runs = np.repeat(runs_before, np.diff(ends))
+        runs += self.actions("run").take(actions)
+        return runs
+
+    @cached_property
+    def _run_counts(self) -> list[int]:
+        return [piece.run_count for piece in self.pieces]
+
+    @cached_property
+    def _day(self) -> np.ndarray:
+        return np.repeat(np.array(self.days, np.min_scalar_type(self.days[-1])), self._run_counts)
+
+    def _column(self, part: Part, name: str) -> np.ndarray:
+        if (part, name) not in self._columns:
+            self._columns[part, name] = np.concatenate([entry[name] for entry in self._part(part)])
+        return self._columns[part, name]
+
+    def _part(self, part: Part) -> list[Unpacked]:
+        if part not in self._entries:
+            self._entries[part] = self._cache.get([piece.token for piece in self.pieces], part)
+        return self._entries[part]
+
+
+def blocks(listing: Listing, days: dict[date, int]) -> Iterator[Block]:
+    """Of these days, each of which has its place."""
+    block, size = Block(listing.cache), 0
+    for day, place in days.items():
+        pieces = listing.days.get(day, [])
+        current = current_runs(listing.cache, pieces) if len(pieces) > 1 else [None] * len(pieces)
+        for piece, is_current in zip(pieces, current, strict=True):
+            block.pieces.append(piece)
+            block.days.append(place)
+            block.current.append(is_current)
+            if (size := size + piece.action_count) >= BLOCK_ACTIONS:
+                yield block
+                block, size = Block(listing.cache), 0
+    if block.pieces:
+        yield block
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Runs, or actions with the run of each."""
+
+    block: Block
+    runs: np.ndarray
+    actions: np.ndarray | None = None
+
+    def only(self, places: np.ndarray) -> "Rows":
+        actions = None if self.actions is None else self.actions.take(places)
+        return Rows(self.block, self.runs.take(places), actions)
+
+    def of_visit(self, name: str) -> np.ndarray:
+        """With the hour in which the run began."""
+        if name in PARTS[Part.ACTIONS] and name != "hour":
+            return self.block.actions(name).take(self.actions)
+        return self.block.runs(name).take(self.runs)
+
+    def of_action(self, name: str) -> np.ndarray:
+        """With the action's own hour."""
+        if name == "hour":
+            return own_values(self.block.actions(name).take(self.actions), self.of_visit(name))
+        return self.of_visit(name)

@@ -1,0 +1,59 @@
+"""The facts as this process last listed them, and its cache of them."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import TypeVar
+
+from stats import sql
+from stats.facts import catalog
+from stats.facts.cache import Cache, FactsGone
+from stats.facts.dictionaries import Dictionary
+from stats.facts.layout import DICTIONARIES
+from stats.models import FactPiece
+from stats.queries.coverage import days_with_actions
+from stats.queries.periods import DAY, Period
+
+CACHE_BYTES = 200 * 2**20
+_cache = Cache(CACHE_BYTES)
+Result = TypeVar("Result")
+
+
+class Listing:
+    def __init__(self, revision: int | None) -> None:
+        self.revision, self.cache = revision, _cache
+        self.days = catalog.pieces_by_day()
+        chunks = catalog.chunks_by_dimension()
+        self.dictionaries = {name: Dictionary(name, chunks[name], _cache) for name in DICTIONARIES}
+        listed = [*self.days.values(), *chunks.values()]
+        _cache.drop(_cache.tokens() - {entry.token for entries in listed for entry in entries})
+
+    def unknown_days(self, period: Period) -> list[date]:
+        """Those on which people did something, and of which there are no facts."""
+        first, last = period.first, period.last
+        while first <= last and first in self.days:
+            first += DAY
+        while first <= last and last in self.days:
+            last -= DAY
+        return sorted(days_with_actions(Period(first, last)) - self.days.keys())
+
+
+_listing: Listing | None = None
+
+
+def with_listing(work: Callable[[Listing], Result]) -> Result:
+    """One thread at a time, so that a process's memory is that of one question."""
+    with _cache.lock:
+        try:
+            return work(_current())
+        except FactsGone:
+            # Seldom needed, so the first try spares these round trips.
+            with sql.snapshot(FactPiece):
+                return work(_current())
+
+
+def _current() -> Listing:
+    global _listing
+    revision = catalog.revision()
+    if _listing is None or _listing.revision != revision:
+        _listing = Listing(revision)
+    return _listing

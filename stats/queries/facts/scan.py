@@ -1,0 +1,131 @@
+"""Filters facts, and adds them to their groups."""
+
+from collections.abc import Callable, Mapping
+from datetime import date
+from functools import reduce
+from operator import and_, or_
+
+import numpy as np
+
+from stats.facts.layout import ENGAGED_VIEW, PAGE_VIEW, actions_of, changes
+from stats.queries.facts.axes import Axis, ColumnOf
+from stats.queries.facts.blocks import Block, Rows, blocks
+from stats.queries.facts.distinct import DistinctVisitors
+from stats.queries.facts.groups import Groups
+from stats.queries.facts.listing import Listing
+from stats.queries.questions import Question
+from stats.queries.vocabulary import OF_ACTIONS, OF_VISITS, Level
+
+#: What a row adds to each sum. None is 1.
+_ADDENDS: dict[str, Callable[[ColumnOf], np.ndarray | None]] = {
+    "visits": lambda of: None,
+    "bounces": lambda of: of("is_bounce"),
+    "duration": lambda of: of("duration"),
+    "actions": lambda of: None,
+    "page_views": lambda of: of("action") == PAGE_VIEW,
+    "engaged_views": lambda of: of("action") == ENGAGED_VIEW,
+    "action_time": lambda of: of("action_time"),
+    "scroll_depth": lambda of: np.maximum(of("scroll"), 1) - 1,
+    "scroll_samples": lambda of: of("scroll") > 0,
+}
+#: The sums over its actions that a run has stored.
+_OF_WHOLE_RUNS = {"actions", "page_views"}
+_FEW_CODES = 8
+
+
+class _Filter:
+    def __init__(self, axis: Axis, matches: np.ndarray) -> None:
+        self._axis, self._matches = axis, matches
+        self._is_negated = 2 * np.count_nonzero(matches) > len(matches)
+        self._codes = np.flatnonzero(matches != self._is_negated)
+
+    def __call__(self, column_of: ColumnOf) -> np.ndarray:
+        codes = self._axis.codes(column_of)
+        if not 0 < len(self._codes) <= _FEW_CODES:
+            return self._matches.take(codes)
+        # A comparison is thirty times as quick as a lookup.
+        is_one: np.ndarray = reduce(or_, (codes == code for code in self._codes.tolist()))
+        return ~is_one if self._is_negated else is_one
+
+
+class Scan:
+    def __init__(self, question: Question, axes: Mapping[str, Axis], groups: Groups) -> None:
+        self._groups = groups
+        self._filters = {
+            level: [
+                _Filter(
+                    axes[name],
+                    axes[name].matches(
+                        question.where[name], has_case=question.dimensions[name].has_case
+                    ),
+                )
+                for name in question.at(level, question.where)
+            ]
+            for level in (Level.VISIT, Level.HOUR, Level.ACTION)
+        }
+        self._levels = {dimension.level for dimension in question.dimensions.values()}
+        self._is_by_action = bool(question.at(Level.ACTION, question.by))
+
+    def run(self, listing: Listing, days: dict[date, int], sums: set[str]) -> DistinctVisitors:
+        visitors = DistinctVisitors()
+        for block in blocks(listing, days):
+            tests = [is_met(block.runs) for is_met in self._filters[Level.VISIT]]
+            if (is_current := block.is_current()) is not None:
+                tests.append(is_current)
+            is_kept = reduce(and_, tests) if tests else np.ones(len(block.runs("actions")), bool)
+            acted = self._acted(block)
+            if of_visits := sums & OF_VISITS:
+                in_hours = [is_met(block.runs) for is_met in self._filters[Level.HOUR]]
+                is_visit = reduce(and_, in_hours, is_kept & block.runs("is_visit").view(bool))
+                rows = _rows(block, is_visit, acted, with_actions=self._is_by_action)
+                self._add_visits(rows, of_visits, visitors)
+            if of_actions := sums & OF_ACTIONS:
+                is_finer = bool(
+                    of_actions - _OF_WHOLE_RUNS or self._levels & {Level.HOUR, Level.ACTION}
+                )
+                self._add_actions(_rows(block, is_kept, acted, with_actions=is_finer), of_actions)
+        return visitors
+
+    def _acted(self, block: Block) -> Rows | None:
+        """The actions that meet the filters on actions, if there are any such."""
+        if not (tests := [is_met(block.actions) for is_met in self._filters[Level.ACTION]]):
+            return None
+        actions = np.flatnonzero(reduce(and_, tests))
+        return Rows(block, block.runs_of(actions), actions)
+
+    def _add_visits(self, rows: Rows, sums: set[str], visitors: DistinctVisitors) -> None:
+        groups = self._groups.of(rows.of_visit, len(rows.runs))
+        if "visitors" in sums:
+            visitors.add(groups, rows.of_visit("visitor"))
+        if not (sums := sums - {"visitors"}):
+            return
+        if self._is_by_action:  # a visit counts once in each group that its actions are in
+            size = self._groups.size
+            pairs = rows.runs * size + groups
+            pairs = np.sort(pairs.astype(np.min_scalar_type(pairs.max(initial=2**31))))
+            runs, groups = np.divmod(pairs.compress(changes(pairs)), size)
+            rows = Rows(rows.block, runs.astype(np.intp))
+        for name in sums:
+            self._groups.add(name, groups, _ADDENDS[name](rows.of_visit))
+
+    def _add_actions(self, rows: Rows, sums: set[str]) -> None:
+        for is_met in self._filters[Level.HOUR]:
+            rows = rows.only(np.flatnonzero(is_met(rows.of_action)))
+        groups = self._groups.of(rows.of_action, len(rows.runs))
+        for name in sums:
+            added = rows.of_visit(name) if rows.actions is None else _ADDENDS[name](rows.of_action)
+            self._groups.add(name, groups, added)
+
+
+def _rows(block: Block, is_kept: np.ndarray, acted: Rows | None, *, with_actions: bool) -> Rows:
+    """The kept runs that have such an action, or those actions."""
+    if acted is not None:
+        is_chosen = is_kept.take(acted.runs)
+        return acted.only(
+            np.flatnonzero(is_chosen if with_actions else is_chosen & changes(acted.runs))
+        )
+    runs = np.flatnonzero(is_kept)
+    if not with_actions:
+        return Rows(block, runs)
+    sizes = block.runs("actions")
+    return Rows(block, np.repeat(runs, sizes.take(runs)), actions_of(sizes, runs))

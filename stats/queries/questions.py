@@ -1,0 +1,167 @@
+"""A question as it was asked, checked."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from stats.queries.periods import EARLIEST, LATEST, Period
+from stats.queries.vocabulary import (
+    COUNTERS,
+    DIMENSIONS,
+    METRICS,
+    MOST_DIMENSIONS,
+    MOST_FILTERS,
+    OF_ACTIONS,
+    OF_VISITS,
+    PROPERTY,
+    Dimension,
+    Level,
+    dimension_named,
+)
+
+#: The dimension whose value is the place of a day's range in `periods`.
+PERIOD = "period"
+MODELS = ("last", "first")
+_FILTER = re.compile(r"(.+?)(!=|=|~)(.*)", re.DOTALL)
+_ORDER = re.compile(r"(-?)(.*?)(?::(asc|desc))?", re.DOTALL | re.IGNORECASE)
+
+
+class BadQuestion(ValueError):
+    pass
+
+
+@dataclass
+class Condition:
+    """All the filters on one dimension. An empty text stands for a missing value."""
+
+    one_of: list[str] = field(default_factory=list)
+    none_of: list[str] = field(default_factory=list)
+    contains: list[str] = field(default_factory=list)
+
+
+class Question:
+    def __init__(
+        self,
+        metrics: str | Iterable[str],
+        by: str | Iterable[str],
+        where: str | Iterable[str],
+        period: Period,
+        periods: Sequence[Period] | None,
+    ) -> None:
+        self.period, self.periods = period, periods
+        self.metrics, self.by = _names(metrics), _names(by)
+        self.where = _conditions([where] if isinstance(where, str) else list(where))
+        for name in self.metrics or [""]:
+            if name not in METRICS:
+                cause = f"There is no metric “{name}”." if name else "Name at least one metric."
+                raise BadQuestion(f"{cause} There are: {', '.join(METRICS)}.")
+        if len(self.by) > MOST_DIMENSIONS:
+            raise BadQuestion(f"A question takes up to {MOST_DIMENSIONS} dimensions.")
+        self.dimensions = {
+            name: Dimension(Level.DAY) if name == PERIOD and periods is not None else _known(name)
+            for name in [*self.by, *self.where]
+        }
+        finer = [name for name, each in self.dimensions.items() if each.level != Level.DAY]
+        #: The metrics that the daily tables answer. They reach days that facts do not.
+        self.from_counters = {
+            name for name in self.metrics if not finer and METRICS[name].sums <= COUNTERS.keys()
+        }
+        for name in self.metrics if finer else ():
+            if not METRICS[name].sums <= OF_VISITS | OF_ACTIONS:
+                raise _cannot_split(name, finer[0])
+
+    def at(self, level: Level, names: Iterable[str]) -> list[str]:
+        return [name for name in names if self.dimensions[name].level == level]
+
+
+def period_of(first: date | str | None, last: date | str | None) -> Period:
+    period = Period(_day(first, EARLIEST), _day(last, LATEST))
+    if first and last and period.first > period.last:
+        raise BadQuestion(f"The first day, {period.first}, is after the last one, {period.last}.")
+    return period
+
+
+def order_of(text: str, question: Question) -> tuple[str, bool]:
+    """The metric or dimension, and whether the largest comes first."""
+    found = _ORDER.fullmatch(text.strip())
+    assert found
+    name = _name(found[2])
+    metric, _, currency = name.partition(":")
+    is_metric = metric in question.metrics and (not currency or METRICS[metric].is_money)
+    if not is_metric and name not in question.by:
+        named = ", ".join([*question.metrics, *question.by])
+        raise BadQuestion(f"The answer cannot be ordered by “{name}”. It has: {named}.")
+    return name, found[3].lower() == "desc" if found[3] else bool(found[1]) or is_metric
+
+
+def _day(given: date | str | None, default: date) -> date:
+    try:
+        day = date.fromisoformat(given) if isinstance(given, str) and given else given or default
+    except ValueError:
+        day = None
+    if isinstance(day, datetime) or not isinstance(day, date) or not EARLIEST <= day <= LATEST:
+        raise BadQuestion(f"“{given}” is not a day from {EARLIEST} to {LATEST}, as YYYY-MM-DD.")
+    return day
+
+
+def _names(given: str | Iterable[str]) -> list[str]:
+    names = given.split(",") if isinstance(given, str) else given
+    return list(dict.fromkeys(filter(None, map(_name, names))))
+
+
+def _name(given: str) -> str:
+    """What follows a colon is a property's name or a currency, and keeps its case."""
+    name, colon, rest = given.partition(":")
+    return f"{name.strip().lower()}{colon}{rest.strip()}"
+
+
+def _known(name: str) -> Dimension:
+    if (dimension := dimension_named(name)) is None:
+        raise BadQuestion(f"There is no dimension “{name}”. There are: {', '.join(DIMENSIONS)}.")
+    return dimension
+
+
+def _cannot_split(metric: str, dimension: str) -> BadQuestion:
+    of_days = [name for name, each in DIMENSIONS.items() if each.level == Level.DAY]
+    others = [name for name, each in METRICS.items() if each.sums <= OF_VISITS | OF_ACTIONS]
+    return BadQuestion(
+        f"“{metric}” cannot be split or filtered by “{dimension}”, only by {', '.join(of_days)}. "
+        f"These can: {', '.join(others)}."
+    )
+
+
+def _conditions(filters: list[str]) -> dict[str, Condition]:
+    if len(filters) > MOST_FILTERS:
+        raise BadQuestion(f"A question takes up to {MOST_FILTERS} filters.")
+    conditions: dict[str, Condition] = defaultdict(Condition)
+    for text in filters:
+        if not (found := _FILTER.fullmatch(text.encode(errors="replace").decode())):
+            raise BadQuestion(f"“{text}” is no filter. Write NAME=VALUE, NAME!=VALUE or NAME~TEXT.")
+        name, sign, value = _name(found[1]), found[2], found[3]
+        condition, dimension = conditions[name], _known(name)
+        if sign == "~":
+            condition.contains.append(value.lower())
+            continue
+        if not dimension.has_case or name.startswith(PROPERTY):
+            value = value.strip() if dimension.has_case else value.strip().lower()
+        if dimension.example and value:
+            value = _time_value(name, dimension, value)
+        (condition.one_of if sign == "=" else condition.none_of).append(value)
+    return dict(conditions)
+
+
+def _time_value(name: str, dimension: Dimension, text: str) -> str:
+    """Another spelling would match nothing, and the answer would pass for a true zero."""
+    with suppress(ValueError, OverflowError):
+        if name in ("hour_of_day", "weekday"):
+            if int(text) in (range(1, 8) if name == "weekday" else range(24)):
+                return str(int(text))
+        else:
+            moment = datetime.fromisoformat(f"{text}-01" if name == "month" else text)
+            of_day = dimension.of_day
+            if text == (of_day(moment.date()) if of_day else f"{moment:%Y-%m-%dt%H:00}"):
+                return text
+    raise BadQuestion(f"“{text}” is no {name}. Write it as {dimension.example}.")

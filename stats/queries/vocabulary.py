@@ -1,0 +1,132 @@
+"""The metrics and dimensions that a question can name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from enum import Enum
+from typing import NamedTuple
+
+from stats.declarations import Scope
+from stats.facts.layout import AUDIENCE, TRAFFIC
+
+MOST_DIMENSIONS, MOST_FILTERS = 3, 100
+#: In one answer. With a limit, the question may have more.
+MOST_ROWS = 250_000
+#: Of the values of two or three dimensions that occur together, with or without a limit.
+MOST_COMBINATIONS = 2_000_000
+PROPERTY = "property:"
+
+
+class Level(Enum):
+    """What has a dimension's value."""
+
+    DAY = "day"
+    #: A visit has that of its start, and an action its own.
+    HOUR = "hour"
+    VISIT = "visit"
+    ACTION = "action"
+
+
+@dataclass(frozen=True)
+class Dimension:
+    level: Level
+    #: The dictionary of its values, unless it is one of time.
+    dictionary: str = ""
+    #: Whether two of its values may differ in letter case alone.
+    has_case: bool = False
+    of_day: Callable[[date], str | int] | None = None
+    #: What a value of time looks like.
+    example: str = ""
+
+
+DIMENSIONS = {
+    "hour": Dimension(Level.HOUR, example="2026-10-04T09:00"),
+    "day": Dimension(Level.DAY, of_day=date.isoformat, example="2026-10-04"),
+    "week": Dimension(
+        Level.DAY,
+        of_day=lambda day: (day - timedelta(day.weekday())).isoformat(),
+        example="2026-10-05, a Monday",
+    ),
+    "month": Dimension(Level.DAY, of_day=lambda day: day.isoformat()[:7], example="2026-10"),
+    "hour_of_day": Dimension(Level.HOUR, example="0 to 23"),
+    "weekday": Dimension(Level.DAY, of_day=date.isoweekday, example="1 (Monday) to 7"),
+    "site": Dimension(Level.VISIT),
+    **{name: Dimension(Level.VISIT, name) for name in (*TRAFFIC, *AUDIENCE)},
+    "entry_page": Dimension(Level.VISIT, "page", has_case=True),
+    "exit_page": Dimension(Level.VISIT, "page", has_case=True),
+    **{name: Dimension(Level.ACTION, name) for name in ("domain", "action", "search")},
+    **{name: Dimension(Level.ACTION, name, has_case=True) for name in ("page", "item")},
+    f"{PROPERTY}NAME": Dimension(Level.ACTION, "properties", has_case=True),
+}
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One sum, less another or over another."""
+
+    top: str
+    bottom: str = ""
+    less: str = ""
+    factor: int = 1
+    #: It then has a figure for each currency.
+    is_money: bool = False
+
+    @property
+    def sums(self) -> set[str]:
+        return {self.top, self.bottom, self.less} - {""}
+
+
+METRICS = {
+    "visitors": Metric("visitors"),
+    "visits": Metric("visits"),
+    "page_views": Metric("page_views"),
+    "actions": Metric("actions"),
+    "bounce_rate": Metric("bounces", "visits", factor=100),
+    "visit_duration": Metric("duration", "visits"),
+    "views_per_visit": Metric("page_views", "visits"),
+    "time_per_view": Metric("action_time", "page_views"),
+    "engagement_rate": Metric("engaged_views", "page_views", factor=100),
+    "scroll_depth": Metric("scroll_depth", "scroll_samples"),
+    "orders": Metric("orders"),
+    "paid_orders": Metric("paid_orders"),
+    "sales": Metric("sales", is_money=True),
+    "refunds": Metric("sales", less="revenue", is_money=True),
+    "revenue": Metric("revenue", is_money=True),
+    "average_order": Metric("sales", "paid_orders", is_money=True),
+    # Both over the days on which both were being counted.
+    "conversion_rate": Metric("comparable_orders", "comparable_visitors", factor=100),
+    "units": Metric("units"),
+}
+
+
+class Counter(NamedTuple):
+    statistic: str
+    column: str = "record_value"
+    scope: Scope = Scope.SITE
+
+
+#: The sums that the daily tables hold.
+COUNTERS = {
+    "page_views": Counter("page_view"),
+    "actions": Counter("action_count"),
+    "action_time": Counter("action_time"),
+    "engaged_views": Counter("engaged_view"),
+    "scroll_depth": Counter("scroll_depth_sum"),
+    "scroll_samples": Counter("scroll_depth_sample_count"),
+    "orders": Counter("order_placed"),
+    "comparable_orders": Counter("order_placed"),
+    "paid_orders": Counter("order_sales"),
+    "sales": Counter("order_sales", "record_decimal_value"),
+    "revenue": Counter("order_revenue", "record_decimal_value"),
+    "units": Counter("sold_quantity", scope=Scope.ITEM),
+}
+#: The sums that facts hold.
+OF_VISITS = frozenset(["visitors", "visits", "bounces", "duration"])
+OF_ACTIONS = frozenset(
+    ["page_views", "actions", "action_time", "engaged_views", "scroll_depth", "scroll_samples"]
+)
+
+
+def dimension_named(name: str) -> Dimension | None:
+    is_property = name.startswith(PROPERTY) and name != PROPERTY
+    return DIMENSIONS.get(f"{PROPERTY}NAME" if is_property else name)

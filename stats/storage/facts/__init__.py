@@ -1,0 +1,1 @@
+"""Keeps facts in step with history: adds to them, compares them with a recount, erases in them."""
