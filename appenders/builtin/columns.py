@@ -1,7 +1,5 @@
 """The normalizers, applied to a frame's columns."""
 
-from functools import partial
-
 import polars as pl
 
 from appenders import conf, map_distinct
@@ -72,15 +70,12 @@ def with_referring_host(actions: pl.DataFrame) -> pl.DataFrame:
 
 def with_page_and_traffic(views: pl.DataFrame, *, in_detail: bool = False) -> pl.DataFrame:
     """The views need `referring_host` and `in_app_browser`."""
-    named = {
-        "parameters": page_parameters(),
-        "search_parameters": search_parameters() if in_detail else (),
-    }
+    named, searched = page_parameters(), search_parameters() if in_detail else ()
     details = ["utm_content", "utm_term", "search"] if in_detail else []
     views = map_distinct(
         views,
         ["url"],
-        partial(parse_page, **named) if any(named.values()) else parse_page,
+        (lambda url: parse_page(url, named, searched)) if named or searched else parse_page,
         domain_name=pl.String,
         page_path=pl.String,
         click_id=pl.String,

@@ -25,11 +25,11 @@ class Column:
 
     def sizes(self, groups: np.ndarray) -> np.ndarray:
         """To sort by: floats, with NaN for None."""
-        top = self.top[groups].astype(float)
-        if self.bottom is None:
-            return top
-        bottom = self.bottom[groups].astype(float)
-        return np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom != 0)
+        sizes: np.ndarray = self.top[groups].astype(float)
+        if self.bottom is not None:
+            bottom = self.bottom[groups].astype(float)
+            sizes /= np.where(bottom == 0, np.nan, bottom)
+        return sizes
 
     def has_figure(self) -> np.ndarray:
         has: np.ndarray = self.top != 0

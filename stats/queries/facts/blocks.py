@@ -108,11 +108,15 @@ class Rows:
     def of_visit(self, name: str) -> np.ndarray:
         """With the hour in which the run began."""
         if name in PARTS[Part.ACTIONS] and name != "hour":
-            return self.block.actions(name).take(self.actions)
+            return self._own(name)
         return self.block.runs(name).take(self.runs)
 
     def of_action(self, name: str) -> np.ndarray:
         """With the action's own hour."""
         if name == "hour":
-            return own_values(self.block.actions(name).take(self.actions), self.of_visit(name))
+            return own_values(self._own(name), self.of_visit(name))
         return self.of_visit(name)
+
+    def _own(self, name: str) -> np.ndarray:
+        assert self.actions is not None
+        return self.block.actions(name).take(self.actions)

@@ -1,6 +1,7 @@
 """Counts each group's distinct visitors exactly, in bounded memory."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -84,7 +85,7 @@ def _count(sightings: Sightings, size: int) -> np.ndarray:
     """Each pair of a group and a visitor is a number. Those are flagged, or if sparse, sorted."""
     total = sum(len(groups) for groups, _ in sightings)
     width = max((int(visitors.max()) + 1 for _, visitors in sightings), default=1)
-    dtype = np.uint32 if size * width < 2**32 else np.uint64
+    dtype: Any = np.uint32 if size * width < 2**32 else np.uint64
     pairs = (groups.astype(dtype) * dtype(width) + visitors for groups, visitors in sightings)
     if size * width <= min(_MOST_FLAGS, _FLAGS_A_SIGHTING * total):
         is_seen = np.zeros(size * width, bool)

@@ -24,8 +24,9 @@ class Listing:
         self.days = catalog.pieces_by_day()
         chunks = catalog.chunks_by_dimension()
         self.dictionaries = {name: Dictionary(name, chunks[name], _cache) for name in DICTIONARIES}
-        listed = [*self.days.values(), *chunks.values()]
-        _cache.drop(_cache.tokens() - {entry.token for entries in listed for entry in entries})
+        listed = {piece.token for day in self.days.values() for piece in day}
+        listed |= {chunk.token for some in chunks.values() for chunk in some}
+        _cache.drop(_cache.tokens() - listed)
 
     def unknown_days(self, period: Period) -> list[date]:
         """Those on which people did something, and of which there are no facts."""
