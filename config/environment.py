@@ -65,6 +65,12 @@ def words(name: str, shape: str = ".+", expected: str = "") -> list[str]:
     return entries
 
 
+def header_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9-]*", text(name)):
+        raise conf.wrong(name, text(name), "one header's name, such as CloudFront-Viewer-Country")
+    return text(name)
+
+
 def networks(name: str) -> list[str]:
     entries = words(name)
     for entry in entries:

@@ -21,6 +21,7 @@ DAYTALLY_BATCH_SIZE = env.integer("DAYTALLY_BATCH_SIZE")
 DAYTALLY_RETENTION_DAYS = env.integer("DAYTALLY_RETENTION_DAYS", most=100_000)
 DAYTALLY_LAG_SECONDS = env.integer("DAYTALLY_LAG_SECONDS")
 DAYTALLY_COLLECT_RATE = env.integer("DAYTALLY_COLLECT_RATE", least=0)
+DAYTALLY_COLLECT_VARIETY = env.integer("DAYTALLY_COLLECT_VARIETY", least=0)
 DAYTALLY_SOURCES_FILE = env.existing_file("DAYTALLY_SOURCES_FILE")
 DAYTALLY_REDIS_URL = env.redis_url("REDIS_URL")
 DAYTALLY_DOMAINS = env.words("DAYTALLY_DOMAINS", r"[^/\s]+", "bare domains such as shop.example")
@@ -32,6 +33,7 @@ DAYTALLY_SEARCH_PARAMETERS = env.words(
     "DAYTALLY_SEARCH_PARAMETERS", r"[^=&?#]+", "names such as q,s"
 )
 DAYTALLY_COUNTRY_FILE = env.text("DAYTALLY_COUNTRY_FILE")
+DAYTALLY_COUNTRY_HEADER = env.header_name("DAYTALLY_COUNTRY_HEADER")
 env.words("DAYTALLY_CURRENCIES", r"\w+ *: *\w+", "pairs such as 1:VND,2:USD")  # only checks it
 DAYTALLY_CURRENCIES = currency_names(env.text)
 # Left unset, these two keep the apps' own defaults.

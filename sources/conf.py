@@ -101,6 +101,16 @@ def collect_rate() -> int:
     return 3000 if rate is None else rate
 
 
+def collect_variety() -> int:
+    """Distinct sets of properties, and distinct searches, that visitors may bring in a day."""
+    most = whole_number("DAYTALLY_COLLECT_VARIETY")
+    return 50_000 if most is None else most
+
+
+def country_header() -> str | None:
+    return getattr(settings, "DAYTALLY_COUNTRY_HEADER", None) or None
+
+
 def country_file() -> str | None:
     path = getattr(settings, "DAYTALLY_COUNTRY_FILE", None)
     return str(Path(path).expanduser()) if path else None

@@ -17,8 +17,10 @@ from sources.rows import store, store_items
 
 
 def record_action(request: HttpRequest | None, action_type: str, **columns: Any) -> UserAction:
-    """The request gives the user, address, agent, URL and referrer, unless a keyword does."""
+    """The request gives the user, address, country, agent, URL and referrer, unless keywords do."""
     seen = {} if request is None else requests.action_of(request, route_of(request))
+    if "ip_address" in columns:
+        seen.pop("country", None)  # it is that of the request's address
     return store(UserAction, [{"action_type": action_type, **seen, **columns}])[0]
 
 

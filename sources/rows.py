@@ -9,7 +9,9 @@ from django.db.models import DateTimeField
 from django.utils import timezone
 
 from sources import catalog
-from sources.models import History
+from sources.models import History, UserAction
+from sources.parsing.countries import countries_of_clients, named_country
+from sources.parsing.properties import stored_properties
 from sources.parsing.stored_urls import TRIMS
 from sources.wrong_clocks import created_at_to_store
 
@@ -28,6 +30,8 @@ def store(model: type[AnyHistory], rows: Iterable[Mapping[str, Any]]) -> list[An
     cleaned = list(map(_cleaned, rows))
     if column := catalog.ITEM_COLUMNS.get(model):
         _resolve_codes(cleaned, column)
+    if model is UserAction:
+        _fill_countries(cleaned)
     if len(cleaned) == 1:  # spares the BEGIN and COMMIT that bulk_create adds
         return [model._default_manager.create(**cleaned[0])]
     return model._default_manager.bulk_create([model(**row) for row in cleaned], batch_size=500)
@@ -54,6 +58,8 @@ def _cleaned(given: Mapping[str, Any]) -> dict[str, Any]:
     for name, trim in TRIMS.items():
         if name in row:
             row[name] = trim(str(row[name]))
+    if "properties" in row:
+        row["properties"] = stored_properties(row["properties"])
     times = [row.get("issue_date"), row.get("created_at")]
     if all(isinstance(time, str | date) for time in times):
         row["created_at"] = created_at_to_store(*map(_as_time, times))
@@ -64,6 +70,12 @@ def _as_time(given: object) -> datetime:
     """A recorder takes whatever the model's field does."""
     time: datetime = DateTimeField().to_python(given)
     return time if time.tzinfo else time.replace(tzinfo=timezone.get_default_timezone())
+
+
+def _fill_countries(rows: list[dict[str, Any]]) -> None:
+    looked_up = countries_of_clients([str(row.get("ip_address", "")) for row in rows])
+    for row, country in zip(rows, looked_up, strict=True):
+        row["country"] = named_country(str(row.get("country", ""))) or country
 
 
 def _resolve_codes(rows: list[dict[str, Any]], column: catalog.ItemColumn) -> None:

@@ -2,9 +2,6 @@
 
 import json
 import logging
-import re
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
@@ -17,12 +14,21 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from sources import conf
-from sources.http import duplicate_views, proxy_detection, rates, requests, setup_problems
+from sources.http import (
+    duplicate_views,
+    proxy_detection,
+    rates,
+    requests,
+    script,
+    setup_problems,
+    variety,
+)
 from sources.http.proxies import route_of
 from sources.models import SetupProblem, UserAction
 from sources.parsing.hosts import named_host
 from sources.parsing.ip import subscriber_of
 from sources.parsing.own_domains import own_domains
+from sources.parsing.properties import parse_properties, stored_properties
 from sources.parsing.stored_urls import page_url, referrer_url
 from sources.rows import storable, store
 from sources.visits import signed_user
@@ -53,24 +59,14 @@ class _UnpaddedGZip(GZipMiddleware):
 _gzipped: Any = decorator_from_middleware(_UnpaddedGZip)
 
 
-@cache
-def _script(page_parameters: tuple[str, ...]) -> str:
-    """Without comments and spacing, which every visitor would download."""
-    source = files("sources").joinpath("static/daytally/tracker.js").read_text("utf-8")
-    code = re.sub(r"(?m)^ *//.*", "", source)
-    code = re.sub(r"(?<=\w) (?=\w)|(\s+)", lambda space: "" if space[1] else " ", code)
-    code = re.sub(r"[;,](?=})", "", code)
-    return code.replace("names=[]", f"names={json.dumps(page_parameters)}")
-
-
 @login_not_required
 @require_safe
 @_gzipped
 @cache_control(public=True, max_age=3600)
 def tracker(request: HttpRequest) -> HttpResponse:
     headers = {"Access-Control-Allow-Origin": "*", "Cross-Origin-Resource-Policy": "cross-origin"}
-    script = _script(conf.page_parameters())
-    return HttpResponse(script, "text/javascript; charset=utf-8", headers=headers)
+    code = script.minified(conf.page_parameters())
+    return HttpResponse(code, "text/javascript; charset=utf-8", headers=headers)
 
 
 @login_not_required
@@ -103,12 +99,24 @@ def _collect(request: HttpRequest) -> None:
         requests.note_tracked(url)
     if viewed:
         proxy_detection.note(route, visitor["user_agent"])
+    kept = [
+        (variety.limited(row), sent)
+        for row, sent in zip(rows, actions, strict=True)
+        if not _stays_on_site(row)
+    ]
     new = [
         row
-        for row, sent in zip(rows, actions, strict=True)
-        if not ("stamp" in sent and duplicate_views.is_recorded(row, route, sent))
+        for row, sent in kept
+        if not (sent.get("stamp") and duplicate_views.is_recorded(row, route, sent))
     ]
     store(UserAction, new)
+
+
+def _stays_on_site(row: dict[str, Any]) -> bool:
+    """The tracker takes a link to any other host for outbound, since it knows only its page's."""
+    return row["action_type"] == "OUTBOUND_CLICK" and own_domains().covers(
+        named_host(dict(parse_properties(row["properties"])).get("url", ""))
+    )
 
 
 def _require_own(url: str) -> None:
@@ -139,9 +147,8 @@ def _actions(request: HttpRequest) -> list[dict[str, Any]]:
     actions = parsed if isinstance(parsed, list) else [parsed]
     if len(actions) > MAX_ACTIONS:
         raise Refused(413, f"The list has over {MAX_ACTIONS} actions.")
-    for action in actions:
-        if not isinstance(action, dict) or any(isinstance(v, dict | list) for v in action.values()):
-            raise Refused(400, "An action is an object of texts and numbers, with nothing nested.")
+    if not all(isinstance(action, dict) for action in actions):
+        raise Refused(400, "An action is a JSON object.")
     return actions
 
 
@@ -159,7 +166,12 @@ def _row(action: dict[str, Any]) -> dict[str, Any]:
         "url": url,
         "referrer": requests.sent_url(action.get("referrer"), referrer_url),
         "user_id": signed_user(action.get("user")),
+        "properties": stored_properties(action.get("props") or action.get("properties")),
         **requests.sent_item(action),
+        **{
+            name: requests.sent_text(action.get(name), requests.MAX_KEY)
+            for name in ("order_id", "cart_id")
+        },
         **{
             name: requests.sent_integer(action.get(name))
             for name in ("action_time", "scroll_depth")

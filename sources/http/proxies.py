@@ -1,11 +1,13 @@
-"""Finding the client's address behind the trusted proxies."""
+"""Finding the client's address and country behind the trusted proxies."""
 
 from typing import NamedTuple
 
 from django.http import HttpRequest
 
+from sources import conf
 from sources.http import setup_problems
 from sources.models import SetupProblem
+from sources.parsing.countries import country_code
 from sources.parsing.ip import Address, parse_address
 from sources.parsing.networks import LOCAL, ranges, trusted_networks
 
@@ -19,6 +21,8 @@ class Route(NamedTuple):
     is_forwarded: bool = False
     #: The public address that the client says it forwards for. Anyone can say so.
     claimed: Address | None = None
+    #: The trusted proxy that named the client.
+    edge: Address | None = None
 
 
 def route_of(request: HttpRequest) -> Route:
@@ -30,10 +34,18 @@ def route_of(request: HttpRequest) -> Route:
     if client and client not in trusted:
         return Route(client, False, _claimed(hops, client))
     while hops:
-        client = parse_address(hops.pop())
+        edge, client = client, parse_address(hops.pop())
         if not client or client not in trusted:
             break
-    return Route(client, True, _claimed(hops, client))
+    return Route(client, True, _claimed(hops, client), edge)
+
+
+def country_from_cdn(request: HttpRequest, route: Route) -> str | None:
+    """A proxy passes on the headers that it does not know, so only the CDN's own is believed."""
+    header = conf.country_header()
+    if not header and route.edge and route.edge in ranges("cloudflare"):
+        header = "CF-IPCountry"
+    return country_code(request.headers.get(header)) if header and route.is_forwarded else None
 
 
 def client_ip(request: HttpRequest) -> str | None:

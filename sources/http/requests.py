@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from sources.catalog import clean_type, generated_id
-from sources.http.proxies import Route
+from sources.http.proxies import Route, country_from_cdn
 from sources.models import TrackedDay
 from sources.parsing.hosts import named_host
 from sources.parsing.stored_urls import page_url, referrer_url
@@ -17,6 +17,7 @@ from sources.parsing.urls import as_browsers_read
 MAX_AGENT = 1024
 MAX_URL = 4096
 MAX_ITEM_CODE = 191
+MAX_KEY = 191
 
 
 def id_of(user: Any) -> int | None:
@@ -32,7 +33,11 @@ def agent_of(request: HttpRequest) -> str:
 
 
 def visitor(request: HttpRequest, route: Route) -> dict[str, Any]:
-    return {"ip_address": route.client and str(route.client), "user_agent": agent_of(request)}
+    return {
+        "ip_address": route.client and str(route.client),
+        "user_agent": agent_of(request),
+        "country": country_from_cdn(request, route),
+    }
 
 
 def action_of(request: HttpRequest, route: Route) -> dict[str, Any]:
@@ -58,8 +63,10 @@ def sent_text(value: object, limit: int) -> str | None:
 
 
 def sent_integer(value: object) -> int | None:
+    if isinstance(value, dict | list):
+        return None
     try:
-        number = round(value) if isinstance(value, float) else int(str(value))
+        number = round(float(str(value))) if "." in str(value) else int(str(value))
     except (ValueError, OverflowError):
         return None
     return number if abs(number) < 2**63 else None

@@ -20,6 +20,8 @@ from sources.catalog import ITEM_COLUMNS
 from sources.models import History, own_fields
 from sources.models.catalog import MAX_ITEM_TYPE
 from sources.models.history import REQUIRED_COLUMNS
+from sources.parsing import properties
+from sources.parsing.countries import named_country
 
 MAX_TEXT = 8192
 FLOAT_DIGITS = 15
@@ -42,11 +44,37 @@ def _joined(ids: object) -> object:
     return ",".join(map(str, ids)) if isinstance(ids, list) else ids
 
 
+def _flat(given: object) -> object:
+    """Takes the column's own JSON text too."""
+    found = properties.decoded(given) if isinstance(given, str) else given
+    if not isinstance(found, dict):
+        raise ValueError('properties are a JSON object, such as {"plan": "pro"}')
+    if len(found) > properties.MOST_PROPERTIES:
+        raise ValueError(f"an action has at most {properties.MOST_PROPERTIES} properties")
+    for name, value in found.items():
+        if not 0 < len(name.strip()) <= properties.LONGEST_NAME:
+            raise ValueError(f"a property's name has 1 to {properties.LONGEST_NAME} characters")
+        if isinstance(value, dict | list):
+            raise ValueError(f"{name!a} is nested: a property is a text, a number or a boolean")
+        if len(str(value)) > properties.LONGEST_VALUE:
+            raise ValueError(f"{name!a} is over {properties.LONGEST_VALUE} characters long")
+    return found
+
+
+def _country(text: str) -> str:
+    """A CDN's codes for no country, such as XX, pass."""
+    if len(text.strip()) > 2 and not named_country(text):
+        raise ValueError("this is no country: send its two-letter code, such as VN")
+    return text
+
+
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
 Required = Annotated[str, Field(max_length=MAX_TEXT, pattern=r"\S")]
 Integer = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 Money = Annotated[Decimal, Field(max_digits=24, decimal_places=4), BeforeValidator(_exact)]
+Properties = Annotated[dict[str, str | bool | int | float | None], BeforeValidator(_flat)]
+Country = Annotated[Text, AfterValidator(_country)]
 
 
 class RowSchema(BaseModel):
@@ -73,6 +101,8 @@ def _type_of(field: models.Field, required: bool) -> Any:
         return Money
     if isinstance(field, models.IntegerField):
         return Integer
+    if special := {"properties": Properties, "country": Country}.get(field.name):
+        return special
     text = Required if required else Text
     return Annotated[text, BeforeValidator(_joined)] if field.name == "term_ids" else text
 

@@ -1,12 +1,13 @@
-"""What a file's rows need before history takes them: ids for codes, and trimmed links."""
+"""What a file's rows need before history takes them: ids for codes, trimmed links, countries."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 import polars as pl
 
 from sources import catalog
 from sources.models import History
 from sources.models.catalog import MAX_ITEM_TYPE
+from sources.parsing.countries import countries_of_clients
 from sources.parsing.stored_urls import TRIMS
 from sources.parsing.urls import LONGEST_AUTHORITY
 
@@ -35,8 +36,25 @@ def with_item_ids(rows: pl.DataFrame, model: type[History], resolve: Resolver) -
     return rows.with_columns(pl.coalesce(column.name, "resolved"))
 
 
-def with_trimmed_links(rows: pl.DataFrame) -> pl.DataFrame:
-    for column, trim in TRIMS.items():
+def each_distinct(read: Callable[[str], str | None], cells: pl.Series) -> pl.Series:
+    texts = cells.drop_nulls().unique()
+    return cells.replace(texts, pl.Series(map(read, texts.to_list()), dtype=pl.String))
+
+
+def with_countries(rows: pl.DataFrame) -> pl.DataFrame:
+    """Looks up those that the rows do not give."""
+    if "ip_address" not in rows.columns:
+        return rows
+    clients = rows["ip_address"].drop_nulls().unique()
+    codes = pl.Series(countries_of_clients(clients.to_list()), dtype=pl.String)
+    found = pl.col("ip_address").replace(clients, codes)
+    return rows.with_columns(country=pl.coalesce("country", found) if "country" in rows else found)
+
+
+def with_trimmed_links(
+    rows: pl.DataFrame, trims: Mapping[str, Callable[[str], str | None]] = TRIMS
+) -> pl.DataFrame:
+    for column, trim in trims.items():
         if column in rows.columns:
             links = rows[column]
             # Most links have nothing that could be cut.

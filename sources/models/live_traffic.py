@@ -18,7 +18,7 @@ class TrackedDay(models.Model):
 
 
 class SetupProblem(models.Model):
-    """An address or a domain that keeps showing a wrong set-up."""
+    """An address, a domain or a limit that keeps showing a wrong set-up."""
 
     class Kind(models.TextChoices):
         #: A peer that sends X-Forwarded-For, and is no trusted proxy.
@@ -28,6 +28,8 @@ class SetupProblem(models.Model):
         #: Most browsers share it, and no address of their own arrives.
         SHARED_ADDRESS = "shared_address"
         REFUSED_DOMAIN = "refused_domain"
+        #: Its name says what visitors bring more of than a day takes.
+        TOO_VARIED = "too_varied"
 
     kind = models.CharField(max_length=16, choices=Kind)
     name = ExactTextField(max_length=253)

@@ -4,7 +4,8 @@ import logging
 import os
 import re
 import shutil
-from functools import lru_cache
+import unicodedata
+from functools import cache, lru_cache
 from ipaddress import ip_address
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from django.core import checks
 
 from sources import conf
+from sources.parsing.ip import canonical_ip
 
 if TYPE_CHECKING:
     from maxminddb import Reader
@@ -19,6 +21,20 @@ if TYPE_CHECKING:
 # ISO 3166 leaves the first four groups to its users, who mean "unknown" by them, except that XK is
 # Kosovo. EU and AP are whole regions.
 _CODE = re.compile(r"(?!AA|Q[M-Z]|X[^K]|ZZ|EU|AP)[A-Z]{2}")
+# Usual English names that Babel's data spell otherwise.
+_OTHER_NAMES = {
+    "Czech Republic": "CZ",
+    "Great Britain": "GB",
+    "Hong Kong": "HK",
+    "Ivory Coast": "CI",
+    "Macao": "MO",
+    "Myanmar": "MM",
+    "Palestine": "PS",
+    "Republic of Korea": "KR",
+    "Russian Federation": "RU",
+    "Turkey": "TR",
+    "United States of America": "US",
+}
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +42,20 @@ logger = logging.getLogger(__name__)
 def country_code(text: str | None) -> str | None:
     code = text.strip().upper() if text and text.isascii() else ""
     return code if _CODE.fullmatch(code) else None
+
+
+def named_country(text: str | None) -> str | None:
+    """As people write it: two or three letters, or the English or Vietnamese name."""
+    if code := country_code(text):
+        return "GB" if code == "UK" else code
+    return _codes_by_name().get(_name_key(text)) if text and len(text) > 2 else None
+
+
+def countries_of_clients(texts: list[str | None]) -> list[str | None]:
+    """Takes `ip_address` in any spelling."""
+    addresses = list(map(canonical_ip, texts))
+    found = iter(countries_of(list(filter(None, addresses))))
+    return [next(found) if address else None for address in addresses]
 
 
 def countries_of(addresses: list[str]) -> list[str | None]:
@@ -51,6 +81,23 @@ def check_country_file(**_options: Any) -> list[checks.Error]:
         hint = "Name an .mmdb file of countries, or unset it to use the built-in data."
         return [checks.Error(str(error), hint, id="daytally.E106")]
     return []
+
+
+@cache
+def _codes_by_name() -> dict[str, str]:
+    from babel.core import Locale, get_global
+
+    # The aliases hold the three-letter codes.
+    aliases = get_global("territory_aliases").items()
+    names = {name: codes[0] for name, codes in aliases if name.isalpha() and len(codes) == 1}
+    for language in ("vi", "en"):
+        names |= {name: code for code, name in Locale(language).territories.items()}
+    return {_name_key(n): code for n, code in (names | _OTHER_NAMES).items() if country_code(code)}
+
+
+def _name_key(name: str) -> str:
+    """Without case, accents, spaces and punctuation."""
+    return re.sub(r"\W", "", unicodedata.normalize("NFKD", name.replace("&", "and")).casefold())
 
 
 def _version_of(path: str) -> tuple[int, ...]:

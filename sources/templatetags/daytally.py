@@ -21,6 +21,8 @@ def daytally_tracker(
     user: Any = None,
     nonce: str = "",
     hash_routes: bool | str = False,
+    outbound: bool = False,
+    downloads: bool = False,
 ) -> str:
     """The user is asked for, not taken from the request: a cached page must not carry one."""
     user_id = requests.id_of(user)
@@ -31,6 +33,8 @@ def daytally_tracker(
         "data-item-code": item_code,
         "data-user": user_id and sign_user(user_id),
         "data-hash-routes": hash_routes,
+        "data-outbound": outbound,
+        "data-downloads": downloads,
         "nonce": str(nonce),
     }
     return format_html(

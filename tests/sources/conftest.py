@@ -4,6 +4,7 @@ from itertools import count
 import pytest
 from django.core.cache import cache
 
+from sources.http import variety
 from tests.counting import command
 
 
@@ -13,6 +14,7 @@ def _fresh_surroundings(settings, tmp_path):
     settings.DAYTALLY_DOMAINS = ["shop.example"]
     settings.TIME_ZONE = "UTC"
     cache.clear()
+    variety._seen.cache_clear()
 
 
 @pytest.fixture

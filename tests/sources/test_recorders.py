@@ -30,6 +30,19 @@ def test_an_action_takes_its_visitor_from_the_request(rf, admin_user):
     ]
 
 
+def test_an_actions_properties_are_stored_as_they_count():
+    given = {"price": Decimal("9.90"), "by": "an@shop.example", "lines": [1]}
+    recorders.record_action(None, "BUY", properties=given, order_id=7, country="vn", site="b")
+    assert stored(UserAction, "properties", "order_id", "country", "site") == [
+        ('{"by":"[email]","price":"9.90"}', "7", "VN", "b")
+    ]
+
+
+def test_the_template_tag_turns_on_outbound_clicks_and_downloads():
+    tag = Template("{% load daytally %}{% daytally_tracker outbound=True downloads=True %}")
+    assert " data-downloads data-outbound>" in tag.render(Context())
+
+
 def test_a_record_goes_with_the_callers_transaction():
     with transaction.atomic():
         recorders.record_order("A", "PAID", amount="1", currency="USD")

@@ -27,6 +27,7 @@ IS_GOOD = pl.col("reason").is_null()
 
 class Cell(Enum):
     TEXT = auto()
+    OPTIONAL = auto()  # text that neither makes a row nor spoils one
     NAME = auto()
     CODE = auto()  # a keyword, such as a status
     KEY = auto()  # text that a spreadsheet may have taken for a number
@@ -37,7 +38,7 @@ class Cell(Enum):
     TIME = auto()
 
 
-TEXTS = (Cell.TEXT, Cell.NAME, Cell.CODE, Cell.KEY)
+TEXTS = (Cell.TEXT, Cell.OPTIONAL, Cell.NAME, Cell.CODE, Cell.KEY)
 EXPECTED = {
     Cell.KEY: "usable: a spreadsheet has cut its digits",
     Cell.INTEGER: "a whole number",
@@ -164,7 +165,8 @@ class TabularFile:
             line=pl.Series(lines, dtype=pl.Int64),
             reason=because(pl.col("text").str.contains(TOTALS_ROW), "it is a row of totals"),
         )
-        is_blank = pl.all_horizontal(pl.col(*self.columns).is_null())
+        telling = [column for column in self.columns if self._types[column] is not Cell.OPTIONAL]
+        is_blank = pl.all_horizontal(pl.col(*telling).is_null())
         return frame.with_columns(reason=because(is_blank, "it has no value in a known column"))
 
     def _trimmed(self, column: str) -> pl.Expr:
@@ -176,7 +178,7 @@ class TabularFile:
         done = 0
         for frame in self._spool.frames():
             for column, header in self.columns.items():
-                if self._types[column] is not Cell.TEXT:
+                if self._types[column] not in (Cell.TEXT, Cell.OPTIONAL):
                     frame = self._typed(frame, column, header)
             done += frame.height
             self._progress(step, done / self.rows)
@@ -217,9 +219,14 @@ class TabularFile:
         if cell in (Cell.NUMBER, Cell.DISCOUNT):
             return numbers.read(cells, mark)
         if cell is Cell.KEY:
-            is_cut = cells.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$").fill_null(False)
-            return cells.str.replace(r"^([0-9]+)[.,]0$", "${1}").set(is_cut, None)
+            return read_keys(cells)
         return numbers.read_integers(cells, mark, rounded=cell is Cell.MEASURE)
+
+
+def read_keys(cells: pl.Series) -> pl.Series:
+    """Null where a spreadsheet has cut the digits."""
+    is_cut = cells.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$").fill_null(False)
+    return cells.str.replace(r"^([0-9]+)[.,]0$", "${1}").set(is_cut, None)
 
 
 def because(condition: pl.Expr, reason: str | pl.Expr) -> pl.Expr:

@@ -15,10 +15,11 @@ from sources.importing.formats.table import Cell
 from sources.importing.holding import hold
 from sources.importing.importers.base import CheckedRows, Importer
 from sources.importing.importers.identities import Identities, OtherExports
+from sources.importing.importers.optional_values import OptionalValues, optional_columns
 from sources.importing.options import header_key
 from sources.importing.problems import stop_for
 from sources.importing.stored_rows import insert
-from sources.importing.storing import with_item_ids, with_trimmed_links
+from sources.importing.storing import with_countries, with_item_ids, with_trimmed_links
 from sources.models import HISTORY_KINDS, Import, own_fields
 from sources.models.history import REQUIRED_COLUMNS
 from sources.wrong_clocks import with_created_at_to_store
@@ -33,6 +34,12 @@ OTHER_SPELLINGS = {
     "item_code": ["product_code"],
     "referrer": ["referer"],
     "ip_address": ["ip"],
+}
+OPTIONAL_SPELLINGS = {
+    "order_id": ["order_number", "order_no"],
+    "cart_id": ["cart_token"],
+    "country": ["country_code", "country_iso_code", "country_name"],
+    "properties": ["props", "event_properties"],
 }
 
 
@@ -62,7 +69,7 @@ class RowImporter(Importer):
         self.summary.known += rows.height - new.height
         self.summary.count(kind, new.height)
         if record:
-            new = with_item_ids(new, self.model, catalog.resolve)
+            new = with_countries(with_item_ids(new, self.model, catalog.resolve))
             ids = insert(self.model, with_created_at_to_store(with_trimmed_links(new)), record.pk)
             self._known.remember(new, ids, record)
             hold(record.pk, kind, ids | BitMap64(known.drop_nulls().to_list()))
@@ -73,10 +80,14 @@ class HistoryImporter(RowImporter):
         model = HISTORY_KINDS[self.kind]
         # The source's own `id` is not stored, but it tells two rows apart.
         cells = {field.name: _cell_of(field) for field in own_fields(model)} | {"id": Cell.TEXT}
+        optional = optional_columns(model)
+        cells |= dict.fromkeys(optional, Cell.OPTIONAL)
         required = list(REQUIRED_COLUMNS[model])
         if item := catalog.ITEM_COLUMNS.get(model):
             cells["item_code"] = Cell.KEY
-        spellings = {column: [column, *OTHER_SPELLINGS.get(column, [])] for column in cells}
+        # In another table, a newly understood header would make an imported file's rows look new.
+        others = OTHER_SPELLINGS | {c: s for c, s in OPTIONAL_SPELLINGS.items() if c in optional}
+        spellings = {column: [column, *others.get(column, [])] for column in cells}
         table = self._table = self.open_table(partial(match_headers, spellings), cells)
         if item and not item.item_type and "item_code" in table.columns:
             required.append("item_type")
@@ -87,15 +98,19 @@ class HistoryImporter(RowImporter):
         if not table.columns.keys() & {"issue_date", "created_at"}:
             self.notes.append("The file has no issue_date, so its rows count today.")
         self.store_in(self.kind, " ".join(sorted(table.columns)))
+        self._optional = optional & table.columns.keys()
         self._other_exports = OtherExports(self.kind, set(table.columns))
 
     def batches(self) -> Iterator[CheckedRows]:
         identities = Identities(self._table.columns)
+        optional = OptionalValues(self._optional)
         for frame in self._table.frames():
             batch = CheckedRows.sorted_out(frame)
-            rows = batch.rows.with_columns(as_money(pl.selectors.decimal().as_expr()))
+            rows = optional.read(batch.rows)
+            rows = rows.with_columns(as_money(pl.selectors.decimal().as_expr()))
             batch.rows = rows.with_columns(identities.of(rows))
             yield self.in_period(batch)
+        self.notes.extend(optional.notes())
 
     def known_ids(self, rows: pl.DataFrame) -> pl.Series:
         return self._other_exports.ids_of(rows, super().known_ids(rows))

@@ -5,14 +5,20 @@ from functools import partial
 from itertools import accumulate
 
 import polars as pl
+from django.db.models import Q
 
 from sources import catalog
 from sources.importing import holding
 from sources.importing.fingerprints import KnownRows, fingerprint
 from sources.importing.formats.times import UTC_TIME
+from sources.importing.importers.optional_values import optional_columns
 from sources.importing.stored_rows import stored_rows
 from sources.importing.storing import with_item_ids, with_trimmed_links
 from sources.models import HISTORY_KINDS, Fingerprints
+from sources.parsing.stored_urls import TRIMS, page_url_without_search
+
+# Whether a row was stored with its search words depends on the settings of that time.
+_comparable = partial(with_trimmed_links, trims=TRIMS | {"url": page_url_without_search})
 
 
 class Identities:
@@ -42,22 +48,44 @@ class OtherExports:
     """Earlier files with other columns. Where one file has all of the other's, those decide."""
 
     def __init__(self, kind: str, ours: set[str]) -> None:
-        blocks = Fingerprints.objects.filter(kind=kind).exclude(columns="")
+        # A log's rows have no columns, and neither have those of 0.1.0 that were all pruned.
+        blocks = Fingerprints.objects.filter(~Q(columns="") | Q(record__kind=kind), kind=kind)
+        earlier = set(blocks.values_list("columns", flat=True).distinct())
+        earlier.discard(" ".join(sorted(ours)))
+        # A file that seems to have had no optional column may be this one, as 0.1.0 read it.
+        optional = optional_columns(HISTORY_KINDS[kind])
+        plain = {each for each in earlier if ours & optional and optional.isdisjoint(each.split())}
+        self._whole = _Comparison(kind, ours, earlier - plain)
+        self._plain = _Comparison(kind, ours - optional, plain) if plain else None
+        self._as_plain = Identities(ours - optional)
+
+    def ids_of(self, rows: pl.DataFrame, found: pl.Series) -> pl.Series:
+        found = self._whole.ids_of(rows, found)
+        if self._plain:
+            found = self._plain.ids_of(rows.with_columns(self._as_plain.of(rows)), found)
+        return found
+
+
+class _Comparison:
+    """Of rows that are hashed by `ours` with those known by each of the `earlier` columns."""
+
+    def __init__(self, kind: str, ours: set[str], earlier: set[str]) -> None:
         self._model = HISTORY_KINDS[kind]
         self._others: list[tuple[KnownRows, Identities | None]] = []
         self._wider: list[KnownRows] = []
         # History has neither the source's own id nor an item's code, and may move `created_at`.
         self._stored = ours - {"id", "item_code", "created_at" if "issue_date" in ours else ""}
+        self._stored.discard("country")  # history's may have been looked up
         if "item_code" in ours:
             self._stored.add(catalog.ITEM_COLUMNS[self._model].name)
         self._as_stored = Identities(self._stored)
-        for columns in sorted(blocks.values_list("columns", flat=True).distinct()):
+        for columns in sorted(earlier):
             theirs = set(columns.split())
             if theirs > ours:
                 rehashed = partial(self._rehashed, Identities(self._stored))
                 self._wider.append(KnownRows(kind, columns, rehashed))
-            elif theirs != ours:
-                narrowed = Identities(theirs) if theirs < ours else None
+            else:
+                narrowed = Identities(theirs) if theirs and theirs < ours else None
                 self._others.append((KnownRows(kind, columns), narrowed))
 
     def ids_of(self, rows: pl.DataFrame, found: pl.Series) -> pl.Series:
@@ -65,7 +93,7 @@ class OtherExports:
             found = known.ids_of(rows, found)  # an empty column is no part of a hash
             found = known.ids_of(narrowed.of(rows), found) if narrowed else found
         if self._wider:
-            stored = with_trimmed_links(with_item_ids(rows, self._model, catalog.ids_of))
+            stored = _comparable(with_item_ids(rows, self._model, catalog.ids_of))
             identities = self._as_stored.of(stored)
             for known in self._wider:
                 found = known.ids_of(identities, found)
@@ -75,4 +103,4 @@ class OtherExports:
         ids = holding.unpacked(block.ids)
         history = self._model._default_manager.all()
         rows = stored_rows(history, sorted(self._stored), "pk", ids).sort("id")
-        return rows.select("id", identities.of(with_trimmed_links(rows))["hash"])
+        return rows.select("id", identities.of(_comparable(rows))["hash"])

@@ -1,28 +1,35 @@
 // Served as /t.js, which must stay under 2 KB gzipped. That drops the comment lines, and every space
 // but those between words: so end each statement with a semicolon, and put no space in a string.
+// It also puts one letter for each of these words, wherever it stands outside a string. So none of
+// them may be a browser's or the server's name for something. Words joined by a slash share their
+// letter, and must never meet in one function.
+// Own names: view load/box/event/element/original data/link/current/root/path/marked/parts/isLast/list
+// Own names: more/query/wait/isBox/listener kind/key uri page on send measure shownAt item depth time loads script
+// Own names: pathOf itemOf announce pause address start navigate engage resume begin stampOf post
+// Own names: source isVisible names timer flat follow sent engaged measured scrolled
 ((page, on) => {
   if (window.daytally) return;
   // The server writes DAYTALLY_PAGE_PARAMETERS in here.
-  const names = [];
+  const names = ["PAGE_PARAMETERS"];
   // A module has no currentScript, but a stack trace names its file.
-  const src = page.currentScript?.src || /http.+(?=:\d+:\d)/.exec(Error().stack)[0];
-  const script = page.currentScript || [...page.scripts].find((script) => script.src == src);
-  const { user, hashRoutes } = script?.dataset || {};
+  const source = page.currentScript?.src || /http.+(?=:\d+:\d)/.exec(Error().stack)[0];
+  const script = page.currentScript || [...page.scripts].find((script) => script.src == source);
+  const { user, hashRoutes, outbound, downloads } = script?.dataset || {};
 
   // A stored URL has no fragment, so a hash route joins the path, and its query the query.
   const address = () => {
-    const url = new URL(location);
-    const [, path, query] = /^#([^?=&]*)(\?.*)?$/.exec(url.hash) || [];
+    const uri = new URL(location);
+    const [, path, query] = /^#([^?=&]*)(\?.*)?$/.exec(uri.hash) || [];
     if (hashRoutes == "all" || (hashRoutes != null && /^[/!]/.test(path))) {
-      if (/[^/!]/.test(path || "")) url.pathname += "%23" + path;
-      if (query) url.search += url.search ? "&" + query.slice(1) : query;
+      if (/[^/!]/.test(path || "")) uri.pathname += "%23" + path;
+      if (query) uri.search += uri.search ? "&" + query.slice(1) : query;
     }
-    url.hash = "";
-    return url.href;
+    uri.hash = "";
+    return uri.href;
   };
-  const pathOf = (href) => {
-    const url = new URL(href);
-    return url.pathname + [...url.searchParams].filter(([name]) => names.includes(name.toLowerCase()));
+  const pathOf = (uri) => {
+    uri = new URL(uri);
+    return uri.pathname + [...uri.searchParams].filter(([key]) => names.includes(key.toLowerCase()));
   };
   const isVisible = () => page.visibilityState == "visible";
   const itemOf = (element) => {
@@ -31,17 +38,17 @@
   };
   let view, shownAt, timer, loads = [];
 
-  const post = (action_type, more) =>
-    fetch(new URL("collect", src), {
+  const post = (kind, more) =>
+    fetch(new URL("collect", source), {
       method: "POST",
       keepalive: true,
       credentials: "omit",
-      body: JSON.stringify({ action_type, url: view.url, user, ...view.item, ...more }),
+      body: JSON.stringify({ action_type: kind, url: view.uri, user, ...view.item, ...more }),
     }).catch(() => {});
 
   // The middleware stamps the responses that it records. See sources/http/duplicate_views.py.
   const stampOf = (load) =>
-    load.serverTiming ? load.serverTiming.filter(({ name }) => name == "daytally").pop()?.description : "unreadable";
+    load.serverTiming ? load.serverTiming.filter((key) => key.name == "daytally").pop()?.description : "unreadable";
 
   // The page view waits a moment after a route change, until the new page has set its item.
   const announce = () => {
@@ -51,14 +58,14 @@
     // Turbo and htmx fetch the page that they then show.
     const load = view.load || loads.filter((load) => load.redirectEnd || pathOf(load.name) == view.path).pop();
     // What the browser's cache gave has an old stamp. Through a service worker, the size is unknown.
-    const stamp = load && (load.transferSize != 0 || load.workerStart) ? stampOf(load) : undefined;
+    const stamp = load && (load.transferSize != 0 || load.workerStart) ? stampOf(load) : null;
     loads = [];
     post("PAGE_VIEW", { referrer: view.referrer, stamp, age: stamp && performance.now() - load.startTime });
   };
 
-  const send = (type, more) => {
+  const send = (kind, more) => {
     announce();
-    if (view) post(type, more);
+    if (view) post(kind, more);
   };
 
   const engage = () => {
@@ -94,8 +101,8 @@
 
   const pause = (isLast) => {
     if (!view) return;
-    const action_time = shownAt ? Math.ceil(performance.now() - shownAt) : undefined;
-    const scroll_depth = isLast && view.depth && !view.measured ? view.depth : undefined;
+    const action_time = shownAt ? Math.ceil(performance.now() - shownAt) : null;
+    const scroll_depth = isLast && view.depth && !view.measured ? view.depth : null;
     clearTimeout(timer);
     shownAt = 0;
     view.time += action_time || 0;
@@ -105,9 +112,9 @@
 
   const begin = (referrer, item, load) => {
     pause(true);
-    const url = address();
-    const begun = (view = { url, path: pathOf(url), referrer, item, load, time: 0, depth: 0 });
-    const wait = () => setTimeout(() => view == begun && (announce(), measure()), 100);
+    const uri = address();
+    const current = (view = { uri, path: pathOf(uri), referrer, item, load, time: 0, depth: 0 });
+    const wait = () => setTimeout(() => view == current && (announce(), measure()), 100);
     resume();
     // A Navigation API route changes the address first, and then loads its page.
     window.navigation?.transition?.finished.then(wait, wait) || wait();
@@ -120,18 +127,36 @@
   };
 
   // Pages replace their state to tidy the query, which is no new view.
-  const navigate = (type) => {
-    const url = address();
-    if (!view || url == view.url) return;
-    if (/^replace/.test(type) && pathOf(url) == view.path) view.url = url;
-    else begin(view.url);
+  const navigate = (kind) => {
+    const uri = address();
+    if (!view || uri == view.uri) return;
+    if (/^replace/.test(kind) && pathOf(uri) == view.path) view.uri = uri;
+    else begin(view.uri);
   };
 
-  for (const name of ["pushState", "replaceState"]) {
-    const original = history[name];
-    history[name] = function (...parts) {
+  const follow = (event) => {
+    const link = event.target.closest?.("a");
+    if (!/^http/.test(link?.href)) return;
+    const uri = link.origin + link.pathname;
+    if (downloads != null && (link.hasAttribute("download") || /\.(pdf|zip|gz|dmg|exe|csv|docx?|xlsx?|pptx?|mp3)$/i.test(uri)))
+      send("DOWNLOAD", { props: { url: uri } });
+    else if (outbound != null && link.host != location.host) send("OUTBOUND_CLICK", { props: { url: uri } });
+  };
+
+  // A value that is nested, circular or huge would cost the whole action.
+  const flat = (more) => {
+    const data = {};
+    for (const key of Object.keys((!more?.concat && more) || {}).slice(-50))
+      // Strings, numbers, booleans and big integers.
+      if (/^(st|n|b)/.test(typeof more[key])) data[key] = ("" + more[key]).slice(0, 300);
+    return data;
+  };
+
+  for (const key of ["pushState", "replaceState"]) {
+    const original = history[key];
+    history[key] = function (...parts) {
       original.apply(this, parts);
-      navigate(name);
+      navigate(key);
     };
   }
   window.navigation?.addEventListener?.("currententrychange", (event) => navigate(event.navigationType));
@@ -146,17 +171,19 @@
   on("visibilitychange", () => (isVisible() ? resume() : (measure(), pause(matchMedia("(pointer:coarse)").matches))));
   on("scroll", measure);
   on("keydown", engage);
-  on("click", ({ target }) => {
-    const marked = target.closest?.("[data-daytally]");
+  on("click", (event) => {
+    const marked = event.target.closest?.("[data-daytally]");
     measure();
     engage();
     if (marked) send(marked.dataset.daytally || "CLICK", itemOf(marked.closest("[data-item-type]")));
+    follow(event);
   });
-  window.daytally = send;
+  on("auxclick", (event) => event.button == 1 && follow(event));
+  window.daytally = (kind, more) => send(kind, { ...flat(more), props: flat(more?.props) });
 
   new PerformanceObserver((list) => (loads = [...loads, ...list.getEntries().filter(stampOf)].slice(-20))).observe({
     type: "resource",
   });
   if (page.prerendering) on("prerenderingchange", () => start());
   else start(performance.getEntriesByType("navigation")[0]);
-})(document, (type, listener) => addEventListener(type, listener, true));
+})(document, (kind, listener) => addEventListener(kind, listener, true));

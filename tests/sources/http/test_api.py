@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from appenders.registry import readers_of
 from appenders.testing import count
 from sources.http import tokens
-from sources.models import HISTORY_KINDS, Item, Order, OrderItem, Token
+from sources.models import HISTORY_KINDS, Item, Order, OrderItem, Token, UserAction
 from tests.sources.stored import stored, utc
 
 ORDER = {"order_id": 1, "payment_status": "PAID", "currency": "USD", "amount": 19.99}
@@ -49,6 +49,36 @@ def test_money_and_times_arrive_exactly(write):
         ("1", Decimal("19.99"), None),
         ("1", Decimal("99999999999999.9999"), utc("2025-10-04 03:00")),
     ]
+
+
+def test_an_action_takes_a_site_an_order_a_country_and_properties(write):
+    action = {"action_type": "BUY", "ip_address": "8.8.8.8", "site": "b", "order_id": 7}
+    properties = {"seats": 3, "rate": 1.5, "trial": True, "by": "an@shop.example", "none": None}
+    given = [{"country": "vn", "properties": properties}, {"country": "XX", "properties": "{}"}]
+    assert write("actions", [action | each for each in given]).status_code == 200
+    assert stored(UserAction, "site", "order_id", "country", "properties") == [
+        ("b", "7", "VN", '{"by":"[email]","rate":"1.5","seats":"3","trial":"true"}'),
+        ("b", "7", "US", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "cause"),
+    [
+        ("properties", {"cart": {"mugs": 1}}, "'cart' is nested"),
+        ("properties", '{"cart": []}', "'cart' is nested"),
+        ("properties", {"note": "x" * 201}, "'note' is over 200 characters"),
+        ("properties", {"x" * 51: 1}, "1 to 50 characters"),
+        ("properties", dict.fromkeys(range(21), 1), "at most 20"),
+        ("properties", "plan=pro", "a JSON object"),
+        ("country", "Atlantis", "no country"),
+    ],
+)
+def test_properties_or_a_country_that_would_not_count_are_refused(write, field, value, cause):
+    response = write("actions", [{"action_type": "BUY", field: value}])
+    [error] = response.json()["detail"]
+    assert (response.status_code, error["loc"][-2:]) == (422, [0, field])
+    assert cause in error["msg"]
 
 
 def test_items_are_named_and_found_by_code(write):

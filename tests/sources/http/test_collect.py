@@ -18,6 +18,8 @@ pytestmark = pytest.mark.django_db
 VIEW = {"action_type": "PAGE_VIEW", "url": "https://shop.example/"}
 
 OPTIONAL = ["referrer", "item_type", "item_id", "item_code", "action_time", "user", "stamp", "age"]
+OPTIONAL += ["props", "properties", "order_id", "cart_id", "site", "country"]
+SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters())
 
 
 def post(body, **request):
@@ -38,6 +40,22 @@ def test_who_and_when_come_from_the_request_alone():
     assert (response.status_code, response.cookies) == (204, {})
     columns = ("ip_address", "user_agent", "user_id", "issue_date")
     assert stored(UserAction, *columns) == [("203.0.113.9", "A", None, None)]
+
+
+def test_a_body_gives_the_order_the_cart_and_properties_but_no_site_or_country():
+    props = {"plan": "pro", "seats": 3, "by": "an@shop.example", "cart": {"mugs": 1}}
+    post(VIEW | {"order_id": 1001, "cart_id": "c", "props": props, "site": "b", "country": "FR"})
+    post(VIEW | {"order_id": "1" * 192, "cart_id": [], "properties": {"trial": True}})
+    assert stored(UserAction, "order_id", "cart_id", "properties", "site", "country") == [
+        ("1001", "c", '{"by":"[email]","plan":"pro","seats":"3"}', None, None),
+        (None, None, '{"trial":"true"}', None, None),
+    ]
+
+
+def test_a_click_that_leads_to_an_own_domain_is_not_outbound():
+    for host in ("blog.shop.example", "other.example"):
+        post(VIEW | {"action_type": "OUTBOUND_CLICK", "props": {"url": f"https://{host}/"}})
+    assert stored(UserAction, "properties") == ['{"url":"https://other.example/"}']
 
 
 def test_a_signed_user_id_is_believed_for_a_day():
@@ -109,7 +127,6 @@ def test_a_peer_that_keeps_forwarding_is_noticed_until_it_is_trusted(settings):
         (VIEW | {"url": "/path"}, 400),
         (VIEW | {"url": "http://[shop.example"}, 400),
         (VIEW | {"action_type": " "}, 400),
-        (VIEW | {"item_id": [1]}, 400),
         ([[VIEW]], 400),
         (b"\xff{", 400),
         pytest.param(b"[" * 60_000, 400, id="deep"),
@@ -149,7 +166,7 @@ def test_an_item_code_is_resolved_through_the_catalog():
 @given(
     st.dictionaries(
         st.sampled_from(OPTIONAL),
-        st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters()),
+        SCALARS | st.lists(SCALARS, max_size=2) | st.dictionaries(st.text(), SCALARS, max_size=2),
     ),
     st.text(st.characters()),
 )

@@ -1,5 +1,6 @@
 """The tracker in real Chromium, on pages of another origin than Daytally's."""
 
+import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote, unquote
@@ -248,3 +249,50 @@ def test_a_prerendered_page_is_a_view_once_it_is_shown(page, shop):
     assert "POST" not in requests
     page.evaluate("document.dispatchEvent(new Event('prerenderingchange'))")
     sent("PAGE_VIEW", 1)
+
+
+def test_an_action_takes_properties_and_no_bad_one_costs_it(page, shop, settings):
+    settings.DAYTALLY_SEARCH_PARAMETERS = ["q"]
+    page.goto(f"{shop}/find?q=Tall+Mug")
+    page.evaluate("""() => {
+        const props = {plan: "pro", seats: 3, trial: false};
+        daytally("SIGN_UP", {props, order_id: 7, cart_id: "c"});
+        const loop = {plan: "x".repeat(1e5), node: document.body, none: null, call() {}};
+        loop.props = loop;
+        daytally("ODD", {props: loop, order_id: 2n ** 64n, cart_id: loop, action_time: 1.6});
+        for (const more of [null, "text", {props: "x".repeat(1e5)}, {props: [1]}])
+            daytally("BARE", more);
+    }""")
+    plain = '{"plan":"pro","seats":"3","trial":"false"}'
+    sent("SIGN_UP", 1, properties=plain, order_id="7", cart_id="c")
+    cut = f'{{"plan":"{"x" * 200}"}}'
+    sent("ODD", 1, properties=cut, order_id=str(2**64), cart_id=None, action_time=2)
+    sent("BARE", 4, properties=None)
+    assert paths(sent("PAGE_VIEW", 1)) == ["/find?q=tall+mug"]
+
+
+@pytest.mark.parametrize(
+    ("options", "outbound", "downloads"),
+    [
+        ("", [], []),
+        ("data-outbound", ["/a", "/a", "/b.PDF"], []),
+        ("data-outbound data-downloads", ["/a", "/a"], ["/b.PDF", "/export"]),
+    ],
+)
+def test_links_are_followed_where_the_tag_asks(page, shop, options, outbound, downloads):
+    other = shop.replace("127.0.0.1", "localhost")
+    links = [f'"{other}/a?token=s3#x"', f'"{other}/b.PDF?v=1"', '"/export" download', '"/own"']
+    html = "".join(f"<a href={link}><b>Link</b></a>" for link in [*links, '"mailto:a@b.example"'])
+    visit(
+        page, shop, f'<script src="{{daytally}}/t.js" {options}></script>{html}<a><b>None</b></a>'
+    )
+    page.evaluate("onclick = onauxclick = event => event.preventDefault(); 0")
+    for link in page.locator("b").all():
+        link.click()
+    for button in ("middle", "right"):
+        page.locator("b").first.click(button=button)
+    page.evaluate("daytally('MARK')")
+    sent("MARK", 1)
+    for action_type, targets in [("OUTBOUND_CLICK", outbound), ("DOWNLOAD", downloads)]:
+        urls = [json.loads(row.properties)["url"] for row in sent(action_type, len(targets))]
+        assert sorted(url.removeprefix(other).removeprefix(shop) for url in urls) == targets

@@ -17,7 +17,17 @@ PIECES = [
     *"/?#&=@:\\ \t\n[]+%;.",
     *("WWW.Shop.example", "xn--caf-dma", "me:pw@", ":80", "[::1]", "%20", "%C3%A9", "%ff", "É"),
     *("?utm_source=", "&UTM_Medium=", "&utm%5Fcampaign=", "&+pk_campaign=", "&mtm_source="),
-    *("&gclid=", "&fbclid=", "&utm_term=", "&token=", "cpc", "fb", "a@b.example", "x" * 1_100),
+    *(
+        "&gclid=",
+        "&fbclid=",
+        "&utm_term=",
+        "&token=",
+        "&q=",
+        "cpc",
+        "fb",
+        "a@b.example",
+        "x" * 1_100,
+    ),
 ]
 URLS = st.builds(
     lambda opening, pieces: opening + "".join(pieces),
@@ -40,6 +50,58 @@ def test_trimming_never_changes_what_a_row_counts_as(url):
         assert parse_page(counted_part_of_url(url), ("token",)) == page
     assert page_url(page_url(url)) == page_url(url)
     assert referrer_url(referrer_url(url)) == referrer_url(url)
+
+
+WORDS = st.lists(
+    st.sampled_from([*"+&%.@1İΣ\0", "%2540", "%40", "%0A", "a@b.cd", "&Q=", "&s=", "x" * 95])
+    | st.text(max_size=2),
+    max_size=10,
+).map("".join)
+
+
+@settings(max_examples=300)
+@given(WORDS, st.sampled_from(["q", "utm_term", "utm_source", "p"]))
+@example("a@b.cd1e@f.gh", "q")
+def test_search_words_are_stored_as_they_count_and_erased(words, name):
+    url, names = f"/find?{name}={words}", (("p",), ("s", name))
+    with override_settings(DAYTALLY_PAGE_PARAMETERS=names[0], DAYTALLY_SEARCH_PARAMETERS=names[1]):
+        page = parse_page(url, *names)
+        assert parse_page(page_url(url), *names) == page
+        assert page_url(page_url(url)) == page_url(url)
+        if name == "q":
+            assert parse_page(counted_part_of_url(url), *names) == page._replace(search=None)
+
+
+@pytest.mark.parametrize(
+    ("query", "words", "kept"),
+    [
+        ("Q=++Tall%0A%09MUG+&token=1", "tall mug", "?Q=tall+mug"),
+        ("q=order+of+An.Le%40shop.example", "order of [email]", "?q=order+of+[email]"),
+        ("s=tea&q=&q=mug", "mug", "?s=tea&q=mug"),
+        (f"q={'x' * 95}+an@shop.example", f"{'x' * 95} [ema", f"?q={'x' * 95}+[ema"),
+        ("q=%00", None, ""),
+    ],
+)
+def test_a_search_is_kept_only_where_the_setting_names_it(settings, query, words, kept):
+    url = f"/find?{query}"
+    assert (page_url(url), parse_page(url).search) == ("/find", None)
+    settings.DAYTALLY_SEARCH_PARAMETERS = "q,S"
+    assert parse_page(url, (), ("q", "s")).search == words
+    assert page_url(url) == f"/find{kept}"
+
+
+@pytest.mark.parametrize(
+    ("query", "content", "term"),
+    [
+        ("utm_content=Top+Banner&pk_kwd=b&UTM_TERM=Mugs", "top banner", "mugs"),
+        ("mtm_content=to+an%40shop.example&mtm_kwd=Tea", "to [email]", "tea"),
+        ("utm_id=7", None, None),
+    ],
+)
+def test_content_and_term_count_the_same_after_an_erase(query, content, term):
+    for url in (f"/?{query}", counted_part_of_url(f"/?{query}")):
+        page = parse_page(url)
+        assert (page.is_tagged, page.utm_content, page.utm_term) == (True, content, term)
 
 
 @pytest.mark.parametrize(
