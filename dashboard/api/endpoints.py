@@ -8,19 +8,20 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from appenders.clock import today
-from appenders.engine.older_rules import OlderDays
-from appenders.monitoring import status
-from dashboard.api.schemas import RangeQuery, Report, ReportQuery, StatisticOut
+from dashboard.api.schemas import AnswerOut, Question, RangeQuery, Report, ReportQuery, StatisticOut
 from dashboard.figures import metrics
 from dashboard.figures.active_now import active_now
+from dashboard.figures.caveats import caveats
 from dashboard.figures.declared import BadParameter, DeclaredStatistics, UnknownStatistic
 from dashboard.figures.labels import named
 from dashboard.figures.metric_series import measure
+from dashboard.figures.questions import ask
 from dashboard.figures.reports import report
 from dashboard.figures.selection import Selection, checked_period
 from sources.http import tokens
 from sources.http.api import router as write_router
 from sources.models import Token
+from stats import BadQuestion
 from stats.declarations import Scope
 from stats.queries.periods import Period
 from stats.queries.reading import ItemKey
@@ -60,10 +61,17 @@ def read_statistic(request: HttpRequest, name: str, query: Query[ReportQuery]) -
         item = ItemKey(query.item_type.lower(), query.item_id)
     elif query.item_type or query.item_id:
         raise BadParameter("Give item_type and item_id together.")
-    rows, older = report(name, query.by, query.first, query.last, item)
+    rows, lacking = report(name, query.by, query.first, query.last, item)
     page = rows.slice(query.offset, query.limit)
     page = named(page).drop("code") if query.by == "item" else page
-    return {"count": rows.height, "rows": page.to_dicts(), **_label(older)}
+    return {"count": rows.height, "rows": page.to_dicts(), **lacking.as_json()}
+
+
+@router.get("/query", response=AnswerOut, exclude_unset=True, summary="Ask any question")
+def read_answer(request: HttpRequest, question: Query[Question]) -> dict[str, Any]:
+    _refuse_unknown(request, Question)
+    answer, lacking = ask(**question.model_dump())
+    return {"count": answer.count, "rows": answer.rows, **lacking.as_json()}
 
 
 @router.get("/summary", summary="Read the figures of the overview's cards")
@@ -72,7 +80,8 @@ def read_summary(request: HttpRequest, days: Query[RangeQuery]) -> dict[str, Any
     declared = DeclaredStatistics()
     period = checked_period(days.first, days.last, declared.span or Period(today(), today()))
     currencies = metrics.currencies_in(Selection(period, "", "month", "previous").periods)
-    cards = [*metrics.HEADLINE, metrics.USERS, *metrics.money_metrics(currencies)]
+    people = [metrics.ADDRESSES, metrics.USERS]
+    cards = [*metrics.HEADLINE, *people, *metrics.ATTENTION, *metrics.money_metrics(currencies)]
     summary: dict[str, Any] = {"from": period.first, "to": period.last}
     for series in measure(Scope.SITE, cards, period, declared):
         card, total = series.metric, series.over(period)
@@ -81,7 +90,7 @@ def read_summary(request: HttpRequest, days: Query[RangeQuery]) -> dict[str, Any
         else:
             summary[card.key] = f"{total:.4f}" if card.unit == "money" else round(float(total), 4)
     feeding = declared.feeding(key for card in cards for key in card.sources(Scope.SITE))
-    return summary | _label(status.older_days(feeding, period.__contains__))
+    return summary | caveats(feeding, period.__contains__, declared.unknown_days).as_json()
 
 
 @router.get("/active-now", summary="Count the people active in the last 5 minutes")
@@ -98,11 +107,6 @@ def _refuse_unknown(request: HttpRequest, schema: type[Schema] = Schema) -> None
         raise BadParameter(f"Unknown parameters: {', '.join(unknown)}. {offered}")
 
 
-def _label(older: list[OlderDays]) -> dict[str, Any]:
-    days = {day for each in older for day in each.days}
-    return {"older_rules_days": sorted(days)} if days else {}
-
-
 # No docs page: it would load its scripts from another host.
 api = NinjaAPI(title="Daytally", version="1", urls_namespace="daytally_api", docs_url=None)
 api.add_router("", router)
@@ -110,6 +114,7 @@ api.add_router("", write_router)
 
 
 @api.exception_handler(BadParameter)
-def _refuse(request: HttpRequest, fault: BadParameter) -> HttpResponse:
+@api.exception_handler(BadQuestion)
+def _refuse(request: HttpRequest, fault: ValueError) -> HttpResponse:
     code = 404 if isinstance(fault, UnknownStatistic) else 422
     return api.create_response(request, {"detail": str(fault)}, status=code)

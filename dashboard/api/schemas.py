@@ -2,6 +2,7 @@
 
 import datetime
 from decimal import Decimal
+from typing import Any
 
 from ninja import Field, Schema
 
@@ -24,6 +25,16 @@ class ReportQuery(RangeQuery):
     offset: int = Field(0, ge=0, lt=2**31)
 
 
+class Question(RangeQuery):
+    metrics: list[str] = Field([], description="Names, with commas between them.")
+    by: list[str] = Field([], description="Up to three dimensions, with commas between them.")
+    where: list[str] = Field([], description="NAME=VALUE, NAME!=VALUE or NAME~TEXT. Repeatable.")
+    order: str | None = Field(None, description="NAME, NAME:asc or NAME:desc.")
+    limit: int | None = Field(None, description="All rows by default.")
+    offset: int = 0
+    model: str = Field("last", description="An order's origin: last or first.")
+
+
 class StatisticOut(Schema):
     name: str
     label: str
@@ -41,9 +52,20 @@ class ReportRow(Schema):
     decimal_value: Decimal | None = None
 
 
-class Report(Schema):
+class Rows(Schema):
     count: int = Field(description="The number of rows before limit and offset.")
-    rows: list[ReportRow]
+    unknown_days: list[datetime.date] = Field(
+        [], description="The days whose visits are not known. Left out if there is none."
+    )
     older_rules_days: list[datetime.date] = Field(
         [], description="The days that were counted under older rules. Left out if there is none."
     )
+    notes: list[str] = Field([], description="Why those days are so, and the cure.")
+
+
+class Report(Rows):
+    rows: list[ReportRow]
+
+
+class AnswerOut(Rows):
+    rows: list[dict[str, Any]] = Field(description="Each has the dimensions, then the metrics.")

@@ -13,6 +13,10 @@ from stats.queries.coverage import Key, coverage, span
 from stats.queries.periods import EARLIEST, Period
 from stats.queries.reading import ItemKey, has_figures
 
+VISITS: Key = (Scope.SITE, "visit")
+#: Its days do not add up, so a range of it is asked of `query`.
+VISITORS: Key = (Scope.SITE, "visitor")
+
 
 class BadParameter(ValueError):
     """A parameter that cannot be answered. The message is for the person who asked."""
@@ -45,6 +49,18 @@ class DeclaredStatistics:
     @cached_property
     def span(self) -> Period | None:
         return span(self.coverage.values())
+
+    @cached_property
+    def unknown_days(self) -> list[date]:
+        """The days that have counters, but whose visits are not known. In order."""
+        return unknown_days()
+
+    def unknown_days_of(self, keys: Iterable[Key]) -> list[date]:
+        """None, unless one of these statistics is of visits."""
+        return self.unknown_days if self.owners[VISITS] in map(self.owners.get, keys) else []
+
+    def is_tracked(self, key: Key) -> bool:
+        return key in self.coverage or bool(self.unknown_days_of([key]))
 
     def first_counted(self, keys: Iterable[Key]) -> date:
         """The day by which the history table of each of these statistics had begun.

@@ -4,6 +4,7 @@ import polars as pl
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from dashboard.figures.language import locale
 from sources import conf
 from sources.models import Item
 from stats import sql
@@ -64,7 +65,7 @@ _ITEM_TYPES = {
 _ANYWHERE = {"OTHER": _("(other)"), "ALL": _("All")}
 _BY_STATISTIC = {
     ("traffic_source", "DIRECT"): _CODES["DIRECT"],
-    ("unique_visitor", "IP"): _("Visitors"),
+    ("unique_visitor", "IP"): _("Addresses"),
     ("unique_visitor", "USER"): _("Signed-in users"),
 }
 
@@ -84,6 +85,19 @@ def type_label(statistic: str, record_type: str) -> str:
     if statistic in ("order_revenue", "order_sales"):
         return conf.currency_name(record_type)
     return record_type
+
+
+def value_label(dimension: str, value: str) -> str:
+    """Of a value in one of `query`'s dimensions. An empty one is missing."""
+    if not value:
+        return str(_CODES["UNKNOWN"])
+    if dimension == "country":
+        return str(locale().territories.get(value, value))
+    if dimension == "hour_of_day":
+        return f"{value:0>2}:00"
+    return (
+        type_label(f"traffic_{dimension}", value) if dimension in ("channel", "source") else value
+    )
 
 
 def item_type_label(item_type: str) -> str:

@@ -1,53 +1,106 @@
-"""A metric's value over any days: None where nothing was counted, or a ratio is over zero."""
+"""A metric's value over any days: None where it was not counted, or is a ratio over zero."""
 
+from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from decimal import Decimal
 
 from appenders.clock import today
+from dashboard.figures.answers import Answers
 from dashboard.figures.declared import DeclaredStatistics
 from dashboard.figures.metrics import Metric
 from stats.queries.periods import LATEST, Period
 from stats.queries.reading import Subject
 from stats.queries.series import Number, Series, Sum, series
 
+Value = Number | float | None
 
-class MetricSeries:
+
+class MetricSeries(ABC):
+    def __init__(self, metric: Metric, subject: Subject, declared: DeclaredStatistics) -> None:
+        sources = metric.sources(subject)
+        self.metric = metric
+        self.today = today()
+        self._unknown_days = declared.unknown_days_of(sources)
+        self.is_tracked = all(map(declared.is_tracked, sources))
+        #: The days that the metric is taken over.
+        self.counted = Period(declared.first_counted(sources), LATEST)
+
+    @abstractmethod
+    def _values(self, periods: Sequence[Period]) -> list[Value]: ...
+
+    def unknown_days(self, period: Period) -> int:
+        days = self._unknown_days
+        return bisect_right(days, period.last) - bisect_left(days, period.first)
+
+    def over(self, period: Period) -> Value:
+        """Over those of the days that are known. A zero would speak for the others too."""
+        (value,) = self._where_counted([period])
+        return value or None if self.unknown_days(period) else value
+
+    def over_each(self, periods: Sequence[Period]) -> list[Value]:
+        """The points of a chart. One that lacks a day would look like a fall, so it is a gap."""
+        values = zip(periods, self._where_counted(periods), strict=True)
+        return [None if self.unknown_days(period) else value for period, value in values]
+
+    def _where_counted(self, periods: Sequence[Period]) -> list[Value]:
+        values = zip(periods, self._values(periods), strict=True)
+        return [value if self._is_counted(period, value) else None for period, value in values]
+
+    def _is_counted(self, period: Period, value: Value) -> bool:
+        days = period & self.counted
+        if days.days and days.first > self.today:
+            # A clock that is a little ahead can put a real figure on tomorrow.
+            return bool(value) and not any(each.is_running for each in self.metric.sums)
+        return bool(days.days)
+
+
+class _Asked(MetricSeries):
+    def __init__(
+        self, metric: Metric, subject: Subject, declared: DeclaredStatistics, answers: Answers
+    ) -> None:
+        super().__init__(metric, subject, declared)
+        self._answers = answers
+
+    def _values(self, periods: Sequence[Period]) -> list[Value]:
+        nothing = None if self.metric.asked_with else 0
+        return [row.get(self.metric.column, nothing) for row in self._answers.over_each(periods)]
+
+
+class _Summed(MetricSeries):
     def __init__(
         self,
         metric: Metric,
         subject: Subject,
-        sums: dict[Sum, Series],
         declared: DeclaredStatistics,
+        sums: dict[Sum, Series],
     ) -> None:
-        sources = metric.sources(subject)
-        self.metric = metric
-        self.top = sums[metric.top]
-        self.bottom = sums[metric.bottom] if metric.bottom else None
-        self.today = today()
-        self.is_tracked = all(key in declared.coverage for key in sources)
-        #: The days that the metric is taken over.
-        self.counted = Period(declared.first_counted(sources), LATEST)
-        if metric.joins_histories:
-            top, bottom = (declared.coverage.get(key, Period.ending(LATEST, 0)) for key in sources)
-            self.counted &= bottom & Period(top.first, LATEST)
+        super().__init__(metric, subject, declared)
+        self._top, *self._bottom = (sums[each] for each in metric.sums)
 
-    def over(self, period: Period) -> Number | None:
-        if not (days := period & self.counted).days:
-            return None
-        top = self.top.over(days)
-        # A clock that is a little ahead can put a real figure on tomorrow.
-        if days.first > self.today and (self.top.is_running or not top):
-            return None
-        return ratio(top * self.metric.factor, self.bottom.over(days)) if self.bottom else top
+    def _values(self, periods: Sequence[Period]) -> list[Value]:
+        return [self._value(period & self.counted) for period in periods]
+
+    def _value(self, days: Period) -> Value:
+        top = self._top.over(days)
+        return ratio(top * self.metric.factor, self._bottom[0].over(days)) if self._bottom else top
 
 
 def measure(
     subject: Subject, metrics: Sequence[Metric], period: Period, declared: DeclaredStatistics
 ) -> list[MetricSeries]:
     """Each answers for the period, and for any part of it."""
-    found = series(subject, {each for metric in metrics for each in metric.sums}, period)
-    return [MetricSeries(metric, subject, found, declared) for metric in metrics]
+    asked = [metric for metric in metrics if metric.is_asked(subject)]
+    answers = Answers(name for each in asked for name in (each.asked, each.asked_with) if name)
+    sums = {each for metric in metrics if metric not in asked for each in metric.sums}
+    found = series(subject, sums, period)
+    return [
+        _Asked(metric, subject, declared, answers)
+        if metric in asked
+        else _Summed(metric, subject, declared, found)
+        for metric in metrics
+    ]
 
 
-def ratio(top: Number | None, bottom: Number | None) -> Decimal | None:
-    return Decimal(top) / bottom if top is not None and bottom else None
+def ratio(top: Value, bottom: Value) -> Decimal | None:
+    return Decimal(top) / Decimal(bottom) if top is not None and bottom else None

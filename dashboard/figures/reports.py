@@ -6,10 +6,10 @@ from typing import Literal
 import polars as pl
 
 from appenders.clock import today
-from appenders.engine.older_rules import OlderDays
-from appenders.monitoring import status
-from dashboard.figures.declared import BadParameter, DeclaredStatistics
+from dashboard.figures.caveats import Caveats, between, caveats
+from dashboard.figures.declared import VISITORS, BadParameter, DeclaredStatistics
 from dashboard.figures.selection import checked_period
+from stats import query
 from stats.declarations import Scope
 from stats.queries.periods import Period
 from stats.queries.rankings import Amounts, by_item, by_type
@@ -22,8 +22,8 @@ MOST_ROWS = 1_000_000
 
 def report(
     name: str, by: By, first: date | None, last: date | None, item: ItemKey | None = None
-) -> tuple[pl.DataFrame, list[OlderDays]]:
-    """The rows, and those of their days that were counted under older rules.
+) -> tuple[pl.DataFrame, Caveats]:
+    """The rows, and what they lack.
 
     An end that is left out is the statistic's first or last day.
     """
@@ -40,6 +40,8 @@ def report(
     period = checked_period(first, last, covered or Period(today(), today()))
     if by == "item":
         rows = by_item(name, period, amounts)
+    elif by == "type" and key == VISITORS:
+        rows = _distinct_visitors(period)
     else:
         rows = by_type(subject, name, period, amounts)
     has_amounts = "decimal_value" in rows.columns
@@ -48,9 +50,16 @@ def report(
         rows = _by_day(subject, name, period) if apart else _day_totals(subject, name, period)
         rows = rows if covered or (first and last) else rows.clear()
     rows = rows if has_amounts else rows.drop("decimal_value", strict=False)
-    return rows, status.older_days(
-        declared.feeding([key]), lambda day: (first or day) <= day <= (last or day)
-    )
+    unknown = declared.unknown_days_of([key])
+    if by == "day":
+        rows = rows.filter(~pl.col("date").is_in(pl.Series(unknown, dtype=pl.Date).implode()))
+    return rows, caveats(declared.feeding([key]), between(first, last), unknown)
+
+
+def _distinct_visitors(period: Period) -> pl.DataFrame:
+    found = query(["visitors"], first=period.first, last=period.last).rows
+    rows = [("ALL", row["visitors"]) for row in found]
+    return pl.DataFrame(rows, {"record_type": pl.String, "value": pl.Int128}, orient="row")
 
 
 def _day_totals(subject: Subject, name: str, period: Period) -> pl.DataFrame:

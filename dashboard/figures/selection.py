@@ -129,6 +129,9 @@ class Selection:
         """The range, and the days that it is compared with if there are any."""
         return [self.period, self.compared] if self.compared else [self.period]
 
+    def reads(self, day: date) -> bool:
+        return day in self.period or (self.compared is not None and day in self.compared)
+
     def stepped(self, steps: int) -> "Selection":
         """The range before or after: a whole calendar unit, or as many days."""
         if self.months:

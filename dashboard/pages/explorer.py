@@ -5,7 +5,7 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from dashboard.figures import metrics
-from dashboard.figures.declared import BadParameter
+from dashboard.figures.declared import VISITORS, BadParameter
 from dashboard.figures.labels import type_label
 from dashboard.figures.metrics import Metric
 from dashboard.pages.item import describe
@@ -26,6 +26,8 @@ def explorer(query: PageQuery) -> Layout:
     if query.item and (Scope.ITEM, name) not in declared.owners:
         raise BadParameter(_("The statistic “%(name)s” is not kept per item.") % {"name": name})
     subject = query.item or scopes[0]
+    if (subject, name) == VISITORS:
+        return Layout([metrics.VISITORS], [], subject, statistic.label)
     columns = columns_of(statistic)
     adds_up = statistic.unit != "money" and not statistic.counts_visitors
     types = type_ranking(
@@ -54,7 +56,7 @@ def _cards(statistic: Statistic, subject: Subject, query: PageQuery) -> list[Met
     name, record_type = statistic.name, query.asked["type"]
     formula = _("The sum of %(name)s over the range.") % {"name": f"“{statistic.label}”"}
     if statistic.counts_visitors:
-        return [metrics.USERS] if record_type == "USER" else [metrics.VISITORS, metrics.USERS]
+        return [metrics.USERS] if record_type == "USER" else [metrics.ADDRESSES, metrics.USERS]
     if statistic.unit == "money":
         found = currencies(subject, [name], query.selection.periods)
         if shown := [record_type] if record_type else found[:_CURRENCY_CARDS]:

@@ -25,11 +25,21 @@ class Layout:
     subject: Subject = Scope.SITE
     title: Text = ""
     subtitle: str = ""
+    #: These have a card only while the address names them.
+    other_metrics: Sequence[Metric] = ()
+
+    def cards(self, charted: str) -> list[Metric]:
+        return [*self.metrics, *(each for each in self.other_metrics if each.key == charted)]
+
+    @property
+    def tables_by_key(self) -> dict[str, Table]:
+        counted = [table.counted for table in self.tables if table.counted]
+        return {table.key: table for table in [*self.tables, *counted]}
 
     @property
     def sources(self) -> set[Key]:
         charted = {key for metric in self.metrics for key in metric.sources(self.subject)}
-        return charted.union(*(table.sources for table in self.tables))
+        return charted.union(*(table.sources for table in self.tables_by_key.values()))
 
 
 def type_ranking(

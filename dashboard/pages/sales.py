@@ -1,13 +1,13 @@
 """The funnel, revenue, products and ratings."""
 
 from dataclasses import replace
-from decimal import Decimal
 from itertools import pairwise
 
 import polars as pl
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.figures import metrics
+from dashboard.figures.declared import VISITS
 from dashboard.figures.metric_series import measure, ratio
 from dashboard.figures.metrics import Metric
 from dashboard.pages.layout import SHARE, Layout, item_ranking, type_ranking
@@ -15,7 +15,7 @@ from dashboard.widgets.page_query import PageQuery
 from dashboard.widgets.tables import Column, Table
 from stats.declarations import Scope
 from stats.figures import MONEY
-from stats.queries.periods import Period
+from stats.queries.periods import LATEST, Period
 from stats.queries.rankings import ITEM_KEY, by_currency, by_item, rated_items
 from stats.queries.reading import Subject
 from stats.queries.series import Sum
@@ -24,7 +24,6 @@ _CURRENCIES_WITH_CARDS = 6
 _SOLD = Column("value", _("Units sold"))
 _RATINGS = Column("value", _("Ratings"))
 _FUNNEL_STEPS = {
-    "unique_visitor": _("Visitors"),
     "cart_with_products": _("Filled a cart"),
     "cart_checked_out": _("Checked out"),
     "order_sales": _("Paid"),
@@ -57,23 +56,31 @@ def stars(subject: Subject) -> Table:
 
 def _funnel(query: PageQuery) -> Table:
     declared = query.declared
-    sources = [(Scope.SITE, step) for step in _FUNNEL_STEPS]
-    tracked = [step for scope, step in sources if (scope, step) in declared.coverage]
-    visitors = [step for step in tracked if declared.statistic(step).counts_visitors]
-    counts = [Metric(step, "", "", Sum(step)) for step in tracked]
-    rates = [
-        Metric(step, "", "", Sum(step), Sum(above), factor=100, joins_histories=above in visitors)
-        for above, step in pairwise(tracked)
-    ]
+    # Addresses are known on every day that has counters.
+    people = metrics.ADDRESSES if query.unknown_days([VISITS]) else metrics.VISITORS
+    steps = {
+        "visitor" if people.asked else "unique_visitor": people,
+        **{step: Metric(step, name, "", Sum(step)) for step, name in _FUNNEL_STEPS.items()},
+    }
+    sources = {step: metric.sources(Scope.SITE)[0] for step, metric in steps.items()}
+    tracked = [step for step in steps if sources[step] in declared.coverage]
 
     def load(period: Period) -> pl.DataFrame:
-        measured = measure(Scope.SITE, [*counts, *rates], period, declared)
-        found = {(each.metric.key, bool(each.bottom)): each.over(period) for each in measured}
-        rows = []
-        for step, name in _FUNNEL_STEPS.items():
-            value, rate = found.get((step, False)), found.get((step, True))
-            kept = None if rate is None else float(round(Decimal(rate), 2))
-            rows.append((step, str(name), value, kept))
+        measured = measure(Scope.SITE, [steps[step] for step in tracked], period, declared)
+        found = dict(zip(tracked, measured, strict=True))
+        kept = {}
+        for above, step in pairwise(tracked):
+            days = period & found[above].counted & found[step].counted
+            if steps[above] is people:  # as for Conversion, the days that both histories have
+                begun = declared.coverage[sources[step]].first
+                days &= declared.coverage[sources[above]] & Period(begun, LATEST)
+            if (
+                days.days
+                and (rate := ratio(found[step].over(days), found[above].over(days))) is not None
+            ):
+                kept[step] = float(round(rate * 100, 2))
+        counts = {step: series.over(period) for step, series in found.items()}
+        rows = [(s, str(metric.label), counts.get(s), kept.get(s)) for s, metric in steps.items()]
         schema = {"record_type": str, "name": str, "value": pl.Int128, "kept": pl.Float64}
         return pl.DataFrame(rows, schema, orient="row")
 
@@ -87,7 +94,7 @@ def _funnel(query: PageQuery) -> Table:
         _("Step"),
         columns,
         load,
-        sources,
+        [*sources.values()],
         lambda step: ("explorer", {"statistic": step}),
         is_costly=True,
     )

@@ -26,6 +26,7 @@ from dashboard.widgets.notices import notices
 from dashboard.widgets.page_query import PageQuery
 from dashboard.widgets.trend import Trend
 from sources.admin_site import admin_site
+from stats import BadQuestion
 from stats.queries import rollups
 
 
@@ -50,22 +51,24 @@ def show_page(request: HttpRequest, page: str) -> HttpResponse:
     request.current_app = admin_site().name
     declared = DeclaredStatistics()
     try:
-        query = PageQuery(request.GET, declared)
-        layout = PAGES[page](query)
-        table = _asked_table(layout, query)
-    except BadParameter as fault:
+        return _answer(request, page, PageQuery(request.GET, declared))
+    except (BadParameter, BadQuestion) as fault:
         return _refuse(request, page, fault, declared)
+
+
+def _answer(request: HttpRequest, page: str, query: PageQuery) -> HttpResponse:
+    layout = PAGES[page](query)
+    table = _asked_table(layout, query)
     if query.asked["format"] == "csv":
         return _export(layout, table, query)
-    feeding = declared.feeding(layout.sources)
     context = navigation(request, page, query)
     context |= {
         "title": layout.title or context["title"],
         "details": layout.subtitle,
         "query": query,
-        "notices": notices(feeding, query.selection),
+        "notices": notices(layout.sources, query),
     }
-    if not declared.span:
+    if not query.declared.span:
         return _render(request, "empty", context | {"picker": None})
     if table:
         with rollups.read_together(()):
@@ -87,7 +90,7 @@ def _render(
 
 
 def _refuse(
-    request: HttpRequest, page: str, fault: BadParameter, declared: DeclaredStatistics
+    request: HttpRequest, page: str, fault: ValueError, declared: DeclaredStatistics
 ) -> HttpResponse:
     query = PageQuery.salvaged(request.GET, declared)
     context = navigation(request, page, query) | {"fault": fault}
@@ -98,7 +101,7 @@ def _refuse(
 
 
 def _asked_table(layout: Layout, query: PageQuery) -> tables.Table | None:
-    by_key = {table.key: table for table in layout.tables}
+    by_key = layout.tables_by_key
     if (key := query.asked["table"]) and key not in by_key:
         raise BadParameter(
             _("This page has no table “%(key)s”. It has: %(keys)s.")
@@ -111,15 +114,15 @@ def _export(layout: Layout, table: tables.Table | None, query: PageQuery) -> Htt
     period = query.selection.period
     if table:
         return csv_response(table.key, period, tables.exported(table, query))
-    trend = Trend(layout.subject, layout.metrics, query)
+    trend = Trend(layout.subject, layout.cards(query.asked["metric"]), query)
     return csv_response(trend.charted.metric.key, period, trend.exported())
 
 
 def _figures(layout: Layout, query: PageQuery) -> dict[str, Any]:
-    trend = Trend(layout.subject, layout.metrics, query)
+    trend = Trend(layout.subject, layout.cards(query.asked["metric"]), query)
     cheap = [key for table in layout.tables if not table.is_costly for key in table.sources]
     with rollups.read_together(cheap):
-        shown = [tables.ShownTable(table, query, alone=False) for table in layout.tables]
+        shown = [_preview(table, query) for table in layout.tables]
     statistics = query.declared.statistics.values()
     return {
         "trend": trend,
@@ -127,3 +130,11 @@ def _figures(layout: Layout, query: PageQuery) -> dict[str, Any]:
         "shown_tables": [each for each in shown if each.rows or not each.table.hides_when_empty],
         "statistics": sorted(statistics, key=lambda statistic: str(statistic.label)),
     }
+
+
+def _preview(table: tables.Table, query: PageQuery) -> tables.ShownTable:
+    """Where no visit of the range is known, the counters' table stands in."""
+    shown = tables.ShownTable(table, query, alone=False)
+    if table.counted and shown.unknown_days and not shown.rows:
+        return tables.ShownTable(table.counted, query, alone=False)
+    return shown

@@ -99,14 +99,14 @@ class Chart:
         runs = groupby(enumerate(points), lambda each: each[1].value is not None)
         return [[(x, self._y(p.value or 0)) for x, p in run] for is_known, run in runs if is_known]
 
-    def _y(self, value: Number) -> int:
+    def _y(self, value: Number | float) -> int:
         return round((self._top - float(value)) / self._size * HEIGHT)
 
     def _written(self, point: Point) -> tuple[str, str]:
         return formats.days(point.days), self._card.written(point.value)
 
 
-def round_ticks(values: Sequence[Number], *, whole: bool) -> list[Decimal]:
+def round_ticks(values: Sequence[Number | float], *, whole: bool) -> list[Decimal]:
     """Steps of 1, 2 or 5 times a power of ten, that take in the values and zero."""
     low, high = Decimal(min([0, *values])), Decimal(max([0, *values]))
     if low == high:

@@ -1,14 +1,16 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""CSV that is safe to open in a spreadsheet, and tables that are safe in a terminal."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import polars as pl
 from defusedcsv import csv
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from dashboard.figures.metrics import Unit
+from sources.terminal.printing import printable
 from stats.queries.periods import Period
 
 _UNITS = {"ms": " (ms)", "percent": " (%)"}
@@ -37,3 +39,20 @@ def csv_response(name: str, period: Period, rows: Iterable[Sequence[object]]) ->
     )
     write_csv(response, rows)
     return response
+
+
+def text_table(rows: pl.DataFrame) -> str:
+    # Before the columns are measured, and so that a value stays on its line.
+    rows = rows.with_columns(pl.col(pl.String).map_elements(printable, pl.String))
+    with pl.Config(
+        tbl_rows=-1,
+        tbl_cols=-1,
+        tbl_width_chars=1000,
+        fmt_str_lengths=200,
+        fmt_float="full",
+        tbl_formatting="ASCII_MARKDOWN",
+        tbl_cell_numeric_alignment="RIGHT",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+    ):
+        return str(rows)

@@ -5,10 +5,10 @@ from datetime import date
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from functools import cache, lru_cache
 
-from babel import Locale, UnknownLocaleError, dates, numbers
-from django.utils.translation import get_language, to_locale
+from babel import Locale, dates, numbers
 from django.utils.translation import gettext as _
 
+from dashboard.figures.language import locale
 from dashboard.figures.metrics import Unit
 from sources import conf
 from stats.queries.periods import Period
@@ -20,6 +20,7 @@ MISSING = "\N{EM DASH}"
 @dataclass(frozen=True)
 class Change:
     text: str
+    #: "better", "worse" or "flat".
     direction: str
 
 
@@ -34,8 +35,10 @@ def figure(value: Number | float | None, unit: Unit, currency: str = "") -> str:
         return f"{_decimal(value, '#,##0.##')}%"
     if unit == "stars":
         return f"{_decimal(value, '0.00')} ★"
+    if unit == "average":
+        return _decimal(value, "#,##0.##")
     if isinstance(value, int):  # most figures, and Babel is several times slower
-        return f"{value:,}".replace(",", numbers.get_group_symbol(_locale()))
+        return f"{value:,}".replace(",", numbers.get_group_symbol(locale()))
     return _decimal(value, "#,##0")
 
 
@@ -56,13 +59,16 @@ def percent_change(now: Number | float | None, before: Number | float | None) ->
     return (float(now) - float(before)) / abs(float(before)) * 100
 
 
-def change(now: Number | float | None, before: Number | float | None) -> Change | None:
+def change(
+    now: Number | float | None, before: Number | float | None, is_better_low: bool = False
+) -> Change | None:
     if (percent := percent_change(now, before)) is None:
         return None
     size = _decimal(abs(percent), "#,##0.#" if abs(percent) < 100 else "#,##0")
     if size == "0":
         return Change("0%", "flat")
-    return Change(f"↑ {size}%", "up") if percent > 0 else Change(f"↓ {size}%", "down")
+    arrow = "↑" if percent > 0 else "↓"
+    return Change(f"{arrow} {size}%", "worse" if (percent > 0) == is_better_low else "better")
 
 
 def days(period: Period | None) -> str:
@@ -74,29 +80,29 @@ def days(period: Period | None) -> str:
 
 
 def day(when: date, skeleton: str = "yMMMd") -> str:
-    return _day(when, skeleton, _locale())
+    return _day(when, skeleton, locale())
 
 
 @lru_cache(maxsize=8192)
-def _day(when: date, skeleton: str, locale: Locale) -> str:
-    return dates.format_skeleton(skeleton, when, locale=locale)
+def _day(when: date, skeleton: str, language: Locale) -> str:
+    return dates.format_skeleton(skeleton, when, locale=language)
 
 
 def _decimal(value: Number | float, pattern: str) -> str:
     with localcontext(rounding=ROUND_HALF_UP, prec=50):
-        return str(_pattern(pattern).apply(value, _locale()))
+        return str(_pattern(pattern).apply(value, locale()))
 
 
 def _compact(value: Decimal) -> str:
     with localcontext(prec=50):
-        return numbers.format_compact_decimal(value, locale=_locale(), fraction_digits=1)
+        return numbers.format_compact_decimal(value, locale=locale(), fraction_digits=1)
 
 
 def _money(amount: Number | float, currency: str) -> str:
     if currency not in _currencies():
         return f"{_decimal(amount, '#,##0.00##')} {currency}".strip()
     with localcontext(rounding=ROUND_HALF_UP, prec=50):
-        return numbers.format_currency(amount, currency, locale=_locale())
+        return numbers.format_currency(amount, currency, locale=locale())
 
 
 def _duration(milliseconds: int) -> str:
@@ -107,18 +113,6 @@ def _duration(milliseconds: int) -> str:
         return _("%(minutes)s min %(seconds)s s") % {"minutes": minutes, "seconds": seconds}
     hours, minutes = divmod(minutes, 60)
     return _("%(hours)s h %(minutes)s min") % {"hours": figure(hours, "count"), "minutes": minutes}
-
-
-def _locale() -> Locale:
-    return _locale_of(get_language() or "en")
-
-
-@cache
-def _locale_of(language: str) -> Locale:
-    try:
-        return Locale.parse(to_locale(language))
-    except (UnknownLocaleError, ValueError):
-        return Locale("en")
 
 
 _pattern = cache(numbers.parse_pattern)

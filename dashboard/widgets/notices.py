@@ -1,7 +1,7 @@
 """Says why a page's figures may be out of date, incomplete or of older rules, and what to do."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -11,18 +11,19 @@ from django.utils.translation import ngettext
 
 from appenders.base import BaseAppender
 from appenders.engine import dead_letters
-from appenders.engine.older_rules import spelled
+from appenders.engine.older_rules import OlderDays, spelled
 from appenders.models import Checkpoint, DeadLetter, Heartbeat
-from appenders.monitoring.status import heartbeat, lags, older_days
-from dashboard.figures.selection import Selection
+from appenders.monitoring.status import heartbeat, lags
+from dashboard.figures.caveats import caveats
 from dashboard.widgets import formats
+from dashboard.widgets.page_query import PageQuery
 from sources import conf
 from sources.http import setup_problems
 from sources.http.proxies import is_trusted
 from sources.models import SetupProblem, UserAction
 from sources.parsing.networks import name_of
 from sources.parsing.own_domains import own_domains
-from stats.queries.periods import Period
+from stats.queries.coverage import Key
 
 BEHIND_AFTER = timedelta(minutes=1)
 MOST_DEAD_LETTERS = 1_000
@@ -37,13 +38,16 @@ class Notice:
     appenders: list[str] = field(default_factory=list)
 
 
-def notices(feeding: list[BaseAppender], selection: Selection) -> list[Notice]:
+def notices(sources: Collection[Key], query: PageQuery) -> list[Notice]:
+    feeding = query.declared.feeding(sources)
+    lacking = caveats(feeding, query.selection.reads, query.declared.unknown_days_of(sources))
     shows_actions = any(appender.model is UserAction for appender in feeding)
     return [
         *_about_counting(feeding),
         *_about_dead_letters(feeding),
         *(_about_live_traffic() if shows_actions else ()),
-        *_about_older_rules(feeding, selection.periods),
+        *(Notice("unknown", each.note) for each in lacking.unknown),
+        *_about_older_rules(lacking.older),
     ]
 
 
@@ -122,11 +126,11 @@ def _about_live_traffic() -> Iterator[Notice]:
         yield Notice("proxy", text % {"addresses": ", ".join(shared[:MOST_NAMES])})
 
 
-def _about_older_rules(feeding: list[BaseAppender], periods: list[Period]) -> list[Notice]:
+def _about_older_rules(older_days: list[OlderDays]) -> list[Notice]:
     until_rebuild = _("Counted under older rules: %(days)s. A Rebuild recounts these days in:")
     for_good = _("Counted under older rules: %(days)s. Pruned days cannot be rebuilt in:")
     names = defaultdict(list)
-    for older in older_days(feeding, lambda day: any(day in period for period in periods)):
+    for older in older_days:
         for text, days in [(until_rebuild, older.rebuildable), (for_good, older.pruned)]:
             if days:
                 names[text % {"days": spelled(days)}].append(older.name)

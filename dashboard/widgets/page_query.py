@@ -1,8 +1,9 @@
 """A page's query string, checked: its range, its item, and links that keep the range."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from functools import cache
 from typing import Any
 from urllib.parse import urlencode
@@ -15,6 +16,7 @@ from dashboard.figures.declared import BadParameter, DeclaredStatistics
 from dashboard.figures.selection import COMPARISONS, GRAINS, PRESETS, Selection
 from dashboard.widgets.links import page_url
 from stats.queries.coverage import Key
+from stats.queries.periods import DAY
 from stats.queries.reading import ItemKey
 
 _RANGE_PARAMETERS = ("range", "from", "to", "step", "by", "compare")
@@ -35,6 +37,7 @@ def parameters(given: QueryDict) -> dict[str, Any]:
     form.fields = {
         "metric": forms.CharField(required=False, strip=False),
         "table": forms.CharField(required=False),
+        "property": forms.CharField(required=False, strip=False),
         "q": forms.CharField(required=False, max_length=200),
         "page": forms.IntegerField(required=False, min_value=1),
         "statistic": forms.CharField(required=False),
@@ -77,9 +80,19 @@ class PageQuery:
         item_type, item_id = self.asked["item_type"], self.asked["item_id"]
         return ItemKey(item_type.lower(), item_id) if item_type and item_id else None
 
-    def selection_for(self, sources: Iterable[Key]) -> Selection:
-        """The range, for statistics whose history may have begun later than the site's."""
-        return replace(self.selection, first_counted=self.declared.first_counted(sources))
+    def selection_for(self, sources: Collection[Key]) -> Selection:
+        """The range, for statistics whose history may have begun later than the site's.
+
+        Visits are compared only after the last day on which they are not known.
+        """
+        unknown = self.declared.unknown_days_of(sources)
+        known_from = [day + DAY for day in unknown if self.selection.reads(day)]
+        first = max([self.declared.first_counted(sources), *known_from])
+        return replace(self.selection, first_counted=first)
+
+    def unknown_days(self, sources: Collection[Key]) -> list[date]:
+        """Those of the range that these statistics lack."""
+        return [d for d in self.declared.unknown_days_of(sources) if d in self.selection.period]
 
     def link(self, page: str, **parameters: object) -> str:
         """Another page, over the same range."""

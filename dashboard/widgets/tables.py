@@ -1,14 +1,20 @@
 """A table of record types or items: its rows on a page, its search and its export."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 from django.core.paginator import Paginator
 from django.utils.translation import gettext as _
 
-from dashboard.figures.labels import item_type_label, item_type_labels, named, type_label
+from dashboard.figures.labels import (
+    item_type_label,
+    item_type_labels,
+    named,
+    type_label,
+    value_label,
+)
 from dashboard.figures.metrics import Text, Unit
 from dashboard.widgets import formats
 from dashboard.widgets.exports import heading
@@ -53,7 +59,7 @@ class Table:
     #: A row that brings no `name` is given one.
     load: Callable[[Period], pl.DataFrame]
     sources: Sequence[Key]
-    #: The page and parameters that a row of a record type leads to. A table of items has none.
+    #: The page and parameters that a row of a record type leads to. An item leads to its own.
     drill: Callable[[str], tuple[str, dict[str, object]]] | None = None
     #: A costly table is compared only when it is shown alone.
     is_costly: bool = False
@@ -62,8 +68,21 @@ class Table:
     hides_when_empty: bool = False
     #: Its record types are grades, shown from the highest down whatever their figures.
     is_scale: bool = False
+    #: The dimension of `query` whose values are its record types, if it is no statistic's.
+    dimension: str = ""
+    #: The first so many rows and the number of them all, where that is quicker than `load`.
+    load_top: Callable[[Period, int], tuple[pl.DataFrame, int]] | None = None
+    #: For a table of visits, the counters' nearest one, which has the unknown days too.
+    counted: "Table | None" = None
+    #: What to do about it when it is empty.
+    hint: Text = ""
+    #: The labels and addresses of the tables that can take its place.
+    choices: dict[str, str] = field(default_factory=dict)
+    chosen: str = ""
 
     def type_label(self, record_type: str) -> str:
+        if self.dimension:
+            return value_label(self.dimension, record_type)
         if self.columns[0].unit == "money" and record_type in conf.currency_names():
             return conf.currency_name(record_type)
         return type_label(self.sources[0][1], record_type)
@@ -74,11 +93,11 @@ class Row:
         self, table: Table, columns: list[Column], query: PageQuery, row: dict[str, Any], top: Any
     ) -> None:
         first, record_type = columns[0], row.get("record_type", "")
-        self.label, self.note = row["name"], ""
+        self.label, self.note, self.url = row["name"], "", ""
         if table.drill:
             page, parameters = table.drill(record_type)
             self.url = query.link(page, **parameters)
-        else:
+        elif "item_id" in row:
             self.note = _note(table, row)
             self.url = query.link("item", item_type=row["item_type"], item_id=row["item_id"])
         self.cells = [(each.name, each.written(row[each.name], record_type)) for each in columns]
@@ -97,10 +116,18 @@ class ShownTable:
     def __init__(self, table: Table, query: PageQuery, *, alone: bool) -> None:
         comparable = query.selection_for(table.sources).comparable
         compared = comparable if alone or not table.is_costly else None
-        frame = _found(table, query, compared, query.asked["q"] if alone else "")
-        paginator = Paginator(range(frame.height), PAGE_ROWS if alone else PREVIEW_ROWS)
+        #: It is drawn as columns, one for each hour.
+        self.is_clock = table.dimension == "hour_of_day" and not alone
+        if table.load_top and not (alone or compared):
+            frame, total = table.load_top(query.selection.period, PREVIEW_ROWS)
+        else:
+            frame = _found(table, query, compared, query.asked["q"] if alone else "")
+            total = frame.height
+        paginator = Paginator(range(total), PAGE_ROWS if alone or self.is_clock else PREVIEW_ROWS)
         self.table = table
-        self.total = formats.figure(frame.height, "count")
+        self.total = formats.figure(total, "count")
+        #: How many of the range's days it leaves out.
+        self.unknown_days = len(query.unknown_days(table.sources))
         self.page = paginator.get_page(query.asked["page"] if alone else 1)
         self.columns = _columns(table, frame)
         shown = _with_names(table, frame.slice(max(self.page.start_index() - 1, 0), len(self.page)))

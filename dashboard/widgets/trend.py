@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from appenders.clock import today
-from dashboard.figures.metric_series import MetricSeries, measure
+from dashboard.figures.metric_series import MetricSeries, Value, measure
 from dashboard.figures.metrics import Metric
 from dashboard.figures.selection import Selection
 from dashboard.widgets import formats
@@ -16,7 +16,6 @@ from dashboard.widgets.page_query import PageQuery
 from stats.queries.coverage import span
 from stats.queries.periods import Period
 from stats.queries.reading import Subject
-from stats.queries.series import Number
 
 _SPARKLINE_POINTS = 120
 # Reading the days between two ranges this close costs less than a second read.
@@ -25,7 +24,7 @@ _DAYS_READ_ACROSS = 31
 
 class Point(NamedTuple):
     days: Period | None = None
-    value: Number | None = None
+    value: Value = None
 
 
 class Card:
@@ -34,14 +33,31 @@ class Card:
         self.metric, self.is_tracked = now.metric, now.is_tracked
         self._comparable = selection.comparable if self.is_tracked else None
 
-    def written(self, value: Number | None) -> str:
+    def written(self, value: Value) -> str:
         return formats.figure(value, self.metric.unit, self.metric.currency)
 
     @cached_property
     def value(self) -> str:
         if not self.is_tracked:
             return _("not tracked")
-        return self.written(self.now.over(self.selection.period))
+        return _("not known") if self.is_unknown else self.written(self._total)
+
+    @cached_property
+    def _total(self) -> Value:
+        return self.now.over(self.selection.period)
+
+    @property
+    def unknown_days(self) -> int:
+        """How many of the range's days the figure leaves out."""
+        return self.now.unknown_days(self.selection.period)
+
+    @property
+    def is_unknown(self) -> bool:
+        return bool(self.unknown_days) and self._total is None
+
+    @property
+    def has_figure(self) -> bool:
+        return self.is_tracked and not self.is_unknown
 
     def comparison(self) -> dict[str, object] | None:
         """Of the part of the range that is compared, if both its figures are known."""
@@ -54,7 +70,7 @@ class Card:
         return {
             "now": self.written(now),
             "earlier": self.written(before),
-            "change": formats.change(now, before),
+            "change": formats.change(now, before, self.metric.is_better_low),
             "days": formats.days(part),
         }
 
@@ -62,34 +78,33 @@ class Card:
     def sparkline(self) -> str:
         """Points in a box of 100 by 100. An unfinished one would always be a fall."""
         buckets, now = self.selection.buckets, today()
-        buckets = buckets[:: len(buckets) // _SPARKLINE_POINTS + 1]
-        values = {x: self.now.over(bucket) for x, bucket in enumerate(buckets) if bucket.last < now}
+        drawn = self.points()[:: len(buckets) // _SPARKLINE_POINTS + 1]
+        values = {x: value for x, (days, value) in enumerate(drawn) if days and days.last < now}
         points = {x: float(y) for x, y in values.items() if y is not None}
-        if len(points) < 2 or not self.is_tracked:
+        if len(points) < 2:
             return ""
         low, high = min(0, *points.values()), max(0, *points.values())
         return " ".join(
-            f"{x / (len(buckets) - 1) * 100:.1f},{100 - (y - low) / (high - low or 1) * 100:.0f}"
+            f"{x / (len(drawn) - 1) * 100:.1f},{100 - (y - low) / (high - low or 1) * 100:.0f}"
             for x, y in points.items()
         )
 
     def points(self) -> list[Point]:
-        return [
-            Point(bucket, self.now.over(bucket) if self.is_tracked else None)
-            for bucket in self.selection.buckets
-        ]
+        buckets = self.selection.buckets
+        return _points(self.now, buckets) if self.is_tracked else [*map(Point, buckets)]
 
     def earlier_points(self) -> list[Point]:
         """One for each point, blank unless all its days can be compared. Or none at all."""
         if not self._comparable:
             return []
         part, compared = self._comparable
-        points = []
-        for bucket in self.selection.buckets:
-            days = self.selection.earlier(bucket) & compared
-            is_fair = days.days and bucket & part == bucket
-            points.append(Point(days, self.before.over(days)) if is_fair else Point())
-        return points if any(point.days for point in points) else []
+        fair = {
+            bucket: days
+            for bucket in self.selection.buckets
+            if bucket & part == bucket and (days := self.selection.earlier(bucket) & compared).days
+        }
+        points = dict(zip(fair, _points(self.before, [*fair.values()]), strict=True))
+        return [points.get(bucket, Point()) for bucket in self.selection.buckets] if fair else []
 
     def unmatched_points(self) -> list[Point]:
         """The compared days that the range has no date for, as 31 October against November."""
@@ -98,7 +113,7 @@ class Card:
             return []
         matched = {day for bucket in selection.buckets for day in selection.earlier(bucket).dates()}
         left = [Period(day, day) for day in selection.compared.dates() if day not in matched]
-        return [Point(days, self.before.over(days)) for days in left]
+        return _points(self.before, left)
 
 
 class Trend:
@@ -112,7 +127,7 @@ class Trend:
             now = measure(subject, metrics, period, declared)
             before = measure(subject, metrics, compared, declared) if compared else now
         self.cards = [Card(*parts) for parts in zip(selections, now, before, strict=True)]
-        usual = next((card for card in self.cards if card.is_tracked), self.cards[0])
+        usual = next((card for card in self.cards if card.has_figure), self.cards[0])
         asked = (card for card in self.cards if card.metric.key == query.asked["metric"])
         self.charted = next(asked, usual)
 
@@ -128,6 +143,10 @@ class Trend:
             *((Point(), point) for point in card.unmatched_points()),
         ]
         return [headings + compared, *(_cells(now) + _cells(before) for now, before in pairs)]
+
+
+def _points(series: MetricSeries, periods: Sequence[Period]) -> list[Point]:
+    return [*map(Point, periods, series.over_each(periods))]
 
 
 def _cells(point: Point) -> tuple[object, ...]:

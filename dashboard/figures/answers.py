@@ -1,0 +1,29 @@
+"""Site-wide figures from `query`. Each question has all of a page's metrics, and is asked once."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from stats import query
+from stats.queries.periods import Period
+
+Row = dict[str, Any]
+
+
+class Answers:
+    def __init__(self, metrics: Iterable[str]) -> None:
+        self._metrics = list(dict.fromkeys(metrics))
+        self._rows: dict[Period, Row] = {}
+
+    def over_each(self, periods: Sequence[Period]) -> list[Row]:
+        """The periods are in order, and share no day. One without figures has an empty row."""
+        if missing := [period for period in periods if period not in self._rows]:
+            self._rows |= zip(missing, self._ask(missing), strict=True)
+        return [self._rows[period] for period in periods]
+
+    def _ask(self, periods: list[Period]) -> list[Row]:
+        first, last = periods[0].first, periods[-1].last
+        if len(periods) == 1:
+            return query(self._metrics, first=first, last=last).rows or [{}]
+        answer = query(self._metrics, by=["period"], periods=periods, first=first, last=last)
+        found = {row["period"]: row for row in answer.rows}
+        return [found.get(place, {}) for place in range(len(periods))]

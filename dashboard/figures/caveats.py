@@ -1,0 +1,82 @@
+"""What an answer lacks, and why: days whose visits are not known, and days of older rules."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from appenders.base import BaseAppender
+from appenders.engine.older_rules import OlderDays, spelled
+from appenders.models import Checkpoint, State
+from appenders.monitoring import status
+from appenders.registry import get_appender, readers_of
+
+
+@dataclass(frozen=True)
+class UnknownDays:
+    days: list[date]
+    #: It names the days, the cause and the cure.
+    note: str
+
+
+@dataclass(frozen=True)
+class Caveats:
+    unknown: list[UnknownDays]
+    older: list[OlderDays]
+
+    @property
+    def notes(self) -> list[str]:
+        older = [note for each in self.older for note in each.notes]
+        return [*(each.note for each in self.unknown), *older]
+
+    def as_json(self) -> dict[str, Any]:
+        """Only the keys that have something to say."""
+        found = {
+            "unknown_days": sorted(day for each in self.unknown for day in each.days),
+            "older_rules_days": sorted({day for each in self.older for day in each.days}),
+            "notes": self.notes,
+        }
+        return {key: value for key, value in found.items() if value}
+
+
+def caveats(
+    feeding: list[BaseAppender], is_asked: Callable[[date], bool], unknown_days: Iterable[date] = ()
+) -> Caveats:
+    unknown = sorted(filter(is_asked, unknown_days))
+    return Caveats(_explained(unknown) if unknown else [], status.older_days(feeding, is_asked))
+
+
+def between(first: date | None, last: date | None) -> Callable[[date], bool]:
+    """An end that is left out is open."""
+    return lambda day: (first or day) <= day <= (last or day)
+
+
+def _explained(days: list[date]) -> list[UnknownDays]:
+    visit = get_appender("visit")
+    readers = Checkpoint.objects.filter(name__in=[r.saved_name for r in readers_of(visit.model)])
+    horizon = max(filter(None, readers.values_list("horizon_day", flat=True)), default=date.min)
+    pruned = _("Visits are not known for %(days)s: history was pruned before they were counted.")
+    causes = [
+        ([day for day in days if day < horizon], pruned),
+        ([day for day in days if day >= horizon], _why_not_counted(visit)),
+    ]
+    return [UnknownDays(some, text % {"days": spelled(some)}) for some, text in causes if some]
+
+
+def _why_not_counted(visit: BaseAppender) -> str:
+    (lag,) = status.lags([visit])
+    if lag.state == State.STOPPED:
+        return _(
+            "Visits are not known yet for %(days)s: the appender “visit” is stopped. "
+            "“daytally appender start visit” starts it."
+        )
+    if lag.state == State.ERROR:
+        return _("Visits are not known yet for %(days)s: an error has halted the appender “visit”.")
+    if lag.waiting_since:
+        return _(
+            "Visits are not known yet for %(days)s: the appender “visit” is still counting them "
+            "from history."
+        )
+    return _("Visits are not known for %(days)s: history no longer has the rows of those days.")

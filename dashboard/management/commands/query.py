@@ -1,0 +1,62 @@
+import json
+from argparse import SUPPRESS
+from typing import Any
+
+import polars as pl
+from django.core.management import CommandError, CommandParser
+from stats.queries.vocabulary import DIMENSIONS, METRICS
+
+from appenders.management.base import day
+from dashboard.figures.declared import BadParameter
+from dashboard.figures.questions import ask
+from dashboard.widgets.exports import text_table, write_csv
+from sources.terminal.printing import PrintingCommand
+from stats import BadQuestion
+
+_QUESTION = ("metrics", "by", "first", "last", "where", "order", "limit", "offset", "model")
+
+
+class Command(PrintingCommand):
+    help = (
+        "Prints any metrics, by up to three dimensions, under any filters. For example: "
+        "query --metrics visitors,visits --by source --where device=MOBILE"
+    )
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.usage = SUPPRESS  # it would bury a one-line error
+        names: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME,..."}
+        parser.add_argument("--metrics", required=True, help=", ".join(METRICS), **names)
+        parser.add_argument("--by", help=", ".join([*DIMENSIONS, "property:NAME"]), **names)
+        parser.add_argument(
+            "--where",
+            action="append",
+            default=[],
+            metavar="FILTER",
+            help="NAME=VALUE, NAME!=VALUE or NAME~TEXT; may be repeated",
+        )
+        parser.add_argument("--from", dest="first", type=day, metavar="DAY", help="included")
+        parser.add_argument("--to", dest="last", type=day, metavar="DAY", help="included")
+        parser.add_argument("--order", metavar="NAME", help="or NAME:asc, or NAME:desc")
+        parser.add_argument("--limit", type=int, metavar="ROWS", help="all of them by default")
+        parser.add_argument("--offset", type=int, metavar="ROWS", default=0, help="to skip")
+        parser.add_argument(
+            "--model", choices=["last", "first"], default="last", help="an order's origin"
+        )
+        parser.add_argument("--format", choices=["table", "csv", "json"], default="table")
+
+    def handle(self, *args: str, **options: Any) -> None:
+        try:
+            answer, caveats = ask(**{name: options[name] for name in _QUESTION})
+        except (BadParameter, BadQuestion) as fault:
+            raise CommandError(fault) from fault
+        cells = ([row.get(name) for name in answer.columns] for row in answer.rows)
+        if options["format"] == "json":
+            self.data_out.write(json.dumps(answer.rows, indent=2, default=str))
+        elif options["format"] == "csv":
+            write_csv(self.data_out, [answer.columns, *cells], "\n")
+        else:
+            rows = pl.DataFrame([*cells], answer.columns, orient="row", infer_schema_length=None)
+            self.stdout.write(text_table(rows))
+        for note in caveats.notes:  # apart from the rows, which a program may be reading
+            self.stderr.write(note, self.style.WARNING)
