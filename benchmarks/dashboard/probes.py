@@ -14,7 +14,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks.traffic import ITEMS, LAST_MOMENT
-from dashboard.figures.metrics import VISITORS
+from dashboard.figures.metrics import ADDRESSES
 from dashboard.widgets.links import page_url
 from sources.models import Item, UserAction
 from stats.declarations import Scope
@@ -73,8 +73,8 @@ def time_answers() -> str:
             lambda: by_item("page_view", year).head(10).select("item_id", "value").rows(),
             lambda: list(top.values_list("item_id", "views")[:10]),
         ),
-        "distinct visitors, 365 days": (
-            lambda: series(Scope.SITE, [VISITORS.top], year)[VISITORS.top].over(year),
+        "distinct addresses, 365 days": (
+            lambda: series(Scope.SITE, [ADDRESSES.top], year)[ADDRESSES.top].over(year),
             lambda: people.aggregate(n=Count("ip_address", distinct=True))["n"],
         ),
     }

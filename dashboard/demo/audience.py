@@ -28,7 +28,21 @@ BOTS = {
     "Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)": 2,
     "curl/8.5.0": 1,
 }
+COUNTRIES = {
+    "VN": 34,
+    "US": 21,
+    "AU": 8,
+    "DE": 7,
+    "GB": 7,
+    "JP": 6,
+    "FR": 5,
+    "SG": 4,
+    "KR": 4,
+    "CA": 4,
+}
 NEWSLETTER = ("", "?utm_source=newsletter&utm_medium=email&utm_campaign=fresh-roast")
+_SEARCH_AD = "?gclid=demo&utm_medium=cpc&utm_campaign=brewing-gear"
+_SOCIAL_AD = "?utm_source=facebook&utm_medium=paid_social&utm_campaign=tasting-box"
 #: A referrer and the query of the landing page.
 ARRIVALS = {
     ("", ""): 24,
@@ -43,12 +57,38 @@ ARRIVALS = {
     ("https://chatgpt.com/", ""): 3,
     ("https://brew-notes.example/best-grinders", ""): 2.5,
     ("https://hanoi-food.example/coffee", ""): 1.5,
-    ("https://www.google.com/", "?gclid=demo&utm_campaign=brewing-gear"): 6,
-    ("", "?utm_source=facebook&utm_medium=paid_social&utm_campaign=tasting-box"): 3,
-    ("", "?utm_source=zalo&utm_campaign=gift-ideas"): 1.5,
+    ("https://www.google.com/", f"{_SEARCH_AD}&utm_term=hand+grinder"): 3,
+    ("https://www.google.com/", f"{_SEARCH_AD}&utm_term=phin+filter"): 2,
+    ("https://www.google.com/", f"{_SEARCH_AD}&utm_term=gooseneck+kettle"): 1,
+    ("", f"{_SOCIAL_AD}&utm_content=video"): 2,
+    ("", f"{_SOCIAL_AD}&utm_content=carousel"): 1,
+    ("", "?utm_source=zalo&utm_medium=social&utm_campaign=gift-ideas"): 1.5,
     NEWSLETTER: 3,
 }
+#: The chance of leaving after one page, by a part of the referrer or the query.
+BOUNCES = {
+    "newsletter": 0.25,
+    "paid_social": 0.68,
+    "gclid": 0.52,
+    "//l.": 0.6,
+    "google": 0.44,
+    "": 0.36,
+}
+SEARCHES = {
+    "phin": 9,
+    "grinder": 7,
+    "cà phê sữa đá": 5,
+    "decaf": 4,
+    "gift box": 4,
+    "robusta": 3,
+    "trà sen": 3,
+    "cold brew": 2,
+    "matcha": 2,
+    "shipping to japan": 1,
+}
+GRINDS = {"whole beans": 5, "phin": 4, "espresso": 2, "filter": 2}
+SIGN_UP_FORMS = {"footer": 3, "pop-up": 5, "blog post": 2}
 #: Visits in each hour of the day.
-HOURS = dict(enumerate([4, 4, 4, 4, 4, 5, 6, 8, 9, 9, 8, 8, 9, 9, 8, 7, 7, 7, 8, 9, 9, 8, 6, 5]))
+HOURS = dict(enumerate([3, 2, 2, 2, 2, 3, 5, 7, 9, 9, 8, 8, 9, 9, 8, 7, 6, 6, 7, 9, 9, 8, 6, 4]))
 #: From Monday to Sunday.
 WEEKDAYS = [1.0, 1.08, 1.04, 1.0, 0.93, 0.78, 0.86]

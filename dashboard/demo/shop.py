@@ -1,5 +1,6 @@
 """Plays the made-up shop's visits and sales, and writes them to history."""
 
+import json
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -7,6 +8,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from itertools import count
 from typing import Any, TypeVar
+from urllib.parse import urlencode
 
 import polars as pl
 from django.db import transaction
@@ -42,6 +44,7 @@ class Shop:
         self._ids = count(1001)
         self._rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._agents = self._random.choices([*audience.AGENTS], [*audience.AGENTS.values()], k=997)
+        self._countries = [self._pick(audience.COUNTRIES) for _ in range(991)]
 
     def save(self) -> int:
         """Returns the number of history rows."""
@@ -74,13 +77,18 @@ class Shop:
         agent = self._pick(audience.BOTS) if is_bot else self._agents[who % len(self._agents)]
         person = {
             "user_id": who if who % 6 == 0 else None,
-            "ip_address": f"2001:db8::{who:x}",
+            "ip_address": f"2001:db8:{who:x}::1",
             "user_agent": agent,
+            "country": self._countries[who % len(self._countries)],
         }
         referrer, query = arrival
         cart_id, cart = f"cart-{next(self._ids)}", {}
-        for _ in range(self._random.choice([1, 1, 1, 2, 2, 3, 5])):
+        bounce = next(odds for part, odds in audience.BOUNCES.items() if part in referrer + query)
+        for step in range(1 if chance() < bounce else self._random.choice([2, 2, 2, 3, 3, 4, 6])):
             path, item_type, item_id = self._pick(_PAGES)
+            if step and chance() < 0.08:
+                path, item_type, item_id = "/search", None, None
+                query = "?" + urlencode({"q": self._pick(audience.SEARCHES)})
             page = {"url": SITE + path + query, "item_type": item_type, "item_id": item_id}
             self._read(moment, person | page, referrer)
             if item_type == "post" and item_id:
@@ -91,10 +99,15 @@ class Shop:
                 cart[item_id] = self._random.choice([1, 1, 1, 2, 3])
                 line = {"product_id": item_id, "quantity": cart[item_id]}
                 self._add("carts", moment, cart_id=cart_id, action="ADD", **line)
+                is_coffee = PRODUCTS[item_id].name.endswith(("250 g", "500 g", "1 kg"))
+                grind = self._pick(audience.GRINDS) if is_coffee else None
+                self._act(moment, "ADD_TO_CART", person | page, grind=grind)
+            elif chance() < 0.015:
+                self._act(moment, "SIGN_UP", person | page, form=self._pick(audience.SIGN_UP_FORMS))
             referrer, query = SITE + path, ""
         if cart and chance() < 0.42:
             self._add("carts", moment, cart_id=cart_id, action="CHECKOUT")
-            self._order(moment, cart_id, cart, "VND" if who % 3 == 0 else "USD")
+            self._order(moment, cart_id, cart, "VND" if person["country"] == "VN" else "USD")
 
     def _read(self, moment: datetime, page: dict[str, Any], referrer: str) -> None:
         self._add("actions", moment, action_type="PAGE_VIEW", referrer=referrer, **page)
@@ -102,7 +115,13 @@ class Shop:
         if seconds >= 10:
             depth = min(100, int(self._random.gauss(45, 15) + seconds / 2))
             stay = {"action_time": int(seconds * 1000), "scroll_depth": max(depth, 5)}
-            self._add("actions", moment, action_type="ENGAGED_VIEW", **stay, **page)
+            engaged = moment + timedelta(seconds=10)
+            self._add("actions", engaged, action_type="ENGAGED_VIEW", **stay, **page)
+
+    def _act(
+        self, moment: datetime, action: str, page: dict[str, Any], **properties: object
+    ) -> None:
+        self._add("actions", moment, action_type=action, properties=json.dumps(properties), **page)
 
     def _order(self, moment: datetime, cart_id: str, cart: dict[int, int], currency: str) -> None:
         order_id = f"A{next(self._ids)}"

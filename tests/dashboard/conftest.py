@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from dashboard.management.groups import create_groups
 from sources.http import tokens
 from tests.dashboard.known import NOW, PAGES, count_known_history
+from tests.dashboard.visits import count_visits, upgrade_after_pruning
 from tests.programs import require
 
 
@@ -24,17 +25,33 @@ def _counted_rows():
     return {}
 
 
-@pytest.fixture
-def known(db, _counted_rows):
-    """Counted once. Later tests get a copy of the rows that the counting left."""
-    if _counted_rows:
-        for model, rows in _counted_rows.items():
+def _count_once(count, saved):
+    """Later tests get a copy of the rows that the counting left."""
+    if count in saved:
+        for model, rows in saved[count].items():
             model.objects.bulk_create(model(**row) for row in rows)
         return
     ours = [model for model in apps.get_models() if model._meta.app_label.startswith("daytally_")]
     empty = [model for model in ours if not model.objects.exists()]
-    count_known_history()
-    _counted_rows.update({model: list(model.objects.values()) for model in empty})
+    count()
+    saved[count] = {model: list(model.objects.values()) for model in empty}
+
+
+@pytest.fixture
+def known(db, _counted_rows):
+    _count_once(count_known_history, _counted_rows)
+
+
+@pytest.fixture
+def visits(db, _counted_rows, settings):
+    settings.DAYTALLY_SEARCH_PARAMETERS = ["q"]
+    _count_once(count_visits, _counted_rows)
+
+
+@pytest.fixture
+def pruned(db, _counted_rows):
+    """Those visits, where the days before 6 October were pruned before visits were counted."""
+    _count_once(upgrade_after_pruning, _counted_rows)
 
 
 @pytest.fixture

@@ -18,9 +18,9 @@ PHONE = (
 MARKUP = "<img src=x onerror=console.error(1)>"
 FORMULA = "=1+1"
 
-_AN = {"ip_address": "192.0.2.1", "user_id": 7, "user_agent": DESKTOP}
+_AN = {"ip_address": "192.0.2.1", "user_id": 7, "user_agent": DESKTOP, "country": "VN"}
 _BINH = {"ip_address": "192.0.2.2", "user_agent": DESKTOP}
-_CHI = {"ip_address": "192.0.2.3", "user_agent": PHONE}
+_CHI = {"ip_address": "192.0.2.3", "user_agent": PHONE, "country": "DE"}
 _BOT = {"ip_address": "192.0.2.4", "user_agent": "Googlebot/2.1"}
 _TEA = {"item_type": "product", "item_id": 101}
 _ODD = {"item_type": "product", "item_id": 102}
@@ -41,13 +41,14 @@ def paid(day, order_id, amount, currency="USD", **columns):
 
 def count_known_history():
     engaged = {"action_type": "ENGAGED_VIEW"}
+    two_minutes_later = {"issue_date": "2026-10-05 09:02:00"}
     insert(
         "actions",
         view("2025-10-06", **_BINH),
         view("2026-09-30", **_BINH),
         view("2026-09-30", **_BINH),
         view("2026-10-05", "/tea", referrer="https://www.google.com/", **_AN, **_TEA),
-        view("2026-10-05", referrer="https://shop.example/tea", **_AN),
+        view("2026-10-05", referrer="https://shop.example/tea", **_AN, **two_minutes_later),
         view("2026-10-05", **_BINH),
         on("2026-10-05", action_time=30_000, scroll_depth=100, **engaged, **_AN, **_TEA),
         view("2026-10-07", "/tea", **_AN, **_TEA),

@@ -1,4 +1,4 @@
-"""Runs the examples of the two pages over the known history, and compares what they print."""
+"""Runs the examples of the pages over the known history, and compares what they print."""
 
 import os
 import re
@@ -16,28 +16,33 @@ from tests.programs import require
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def examples(page):
-    """Each shell block that is followed by its output."""
-    found = re.findall(
-        r"```sh\n([^`]+)```\s+```(?:json|text)\n([^`]+)```", (DOCS / page).read_text()
-    )
-    assert found
-    return found
+def examples(program, *pages):
+    """Each shell block of that program that is followed by its output."""
+    for page in pages:
+        pattern = rf"```sh\n({program} [^`]+)```\s+```(?:json|text)\n([^`]+)```"
+        found = re.findall(pattern, (DOCS / page).read_text())
+        assert found
+        yield from found
 
 
 def test_the_api_examples_answer_as_written(live_server):
     require("curl")
     count_known_history()
     env = os.environ | {"TOKEN": tokens.create("docs", "read"), "no_proxy": "*"}
-    for script, answer in examples("api.md"):
+    for script, answer in examples("curl", "api.md", "asking.md"):
         script = script.replace("http://127.0.0.1:8000", live_server.url)
         result = subprocess.run(["sh", "-c", script], env=env, capture_output=True, check=True)
         assert loads(result.stdout) == loads(answer)
 
 
-def test_the_report_examples_print_as_written(known):
-    for script, printed in examples("dashboard.md"):
-        assert command(*shlex.split(script)[1:]) == printed
+def test_the_commands_examples_print_as_written(known):
+    for script, printed in examples("daytally", "dashboard.md", "asking.md"):
+        assert command(*shlex.split(script.replace("\\\n", ""))[1:]) == printed
+
+
+def test_the_python_example_holds(known):
+    (code,) = re.findall(r"```python\n([^`]+assert [^`]+)```", (DOCS / "asking.md").read_text())
+    exec(code, {})
 
 
 def test_the_example_addresses_show_their_figures(known, log_in):

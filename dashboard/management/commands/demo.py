@@ -44,6 +44,7 @@ class Command(BaseCommand):
             "DAYTALLY_DATA_DIR": str(settings.DAYTALLY_DATA_DIR / f"demo-{port}"),
             "DAYTALLY_ENV_FILE": os.devnull,
             "DAYTALLY_DOMAINS": "shop.example,localhost,127.0.0.1",
+            "DAYTALLY_SEARCH_PARAMETERS": "q",
             "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
         }
         os.execve(sys.executable, [sys.executable, "-P", "-m", "dashboard.demo", str(port)], env)

@@ -3,6 +3,8 @@ import socket
 
 import pytest
 
+from tests.dashboard.known import PAGES
+
 pytestmark = pytest.mark.any_database
 
 
@@ -22,6 +24,13 @@ def test_the_demo_serves_a_counted_shop_twice_and_leaves_real_data_alone(new_nod
     assert "not tracked" not in page
     assert "dt-notice" not in page
     assert not real.exists()
+    for path, texts in {
+        "acquisition": ["paid_social", "carousel", "hand grinder"],
+        "audience": ["Vietnam", "dt-hours"],
+        "content": ["cà phê sữa đá", "pop-up"],
+    }.items():
+        page = new_node.get(f"{PAGES}{path}/")[1]
+        assert [text for text in texts if text not in page] == []
 
     taken = new_node.attempt([*new_node.manage, "demo"], PORT=str(new_node.port))
     assert taken.returncode == 1
