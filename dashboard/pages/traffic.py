@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy as _
-from stats.queries.vocabulary import property_names
 
 from dashboard.figures import metrics
 from dashboard.figures.labels import type_label
@@ -14,6 +13,7 @@ from dashboard.pages.breakdowns import BOUNCE_RATE, VISITORS, VISITS, breakdown,
 from dashboard.pages.layout import SHARE, VIEWS, Layout, item_ranking, type_ranking
 from dashboard.widgets.page_query import PageQuery
 from dashboard.widgets.tables import Column, Table
+from stats.queries.answering import property_names
 from stats.queries.series import Sum
 
 _ARRIVALS = [Column("value", _("Arrivals")), SHARE]

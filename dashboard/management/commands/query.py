@@ -4,14 +4,13 @@ from typing import Any
 
 import polars as pl
 from django.core.management import CommandError, CommandParser
-from stats.queries.vocabulary import DIMENSIONS, METRICS
 
 from appenders.management.base import day
-from dashboard.figures.declared import BadParameter
 from dashboard.figures.questions import ask
 from dashboard.widgets.exports import text_table, write_csv
 from sources.terminal.printing import PrintingCommand
 from stats import BadQuestion
+from stats.queries.vocabulary import DIMENSIONS, METRICS
 
 _QUESTION = ("metrics", "by", "first", "last", "where", "order", "limit", "offset", "model")
 
@@ -27,7 +26,7 @@ class Command(PrintingCommand):
         parser.usage = SUPPRESS  # it would bury a one-line error
         names: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME,..."}
         parser.add_argument("--metrics", required=True, help=", ".join(METRICS), **names)
-        parser.add_argument("--by", help=", ".join([*DIMENSIONS, "property:NAME"]), **names)
+        parser.add_argument("--by", help=", ".join(DIMENSIONS), **names)
         parser.add_argument(
             "--where",
             action="append",
@@ -48,7 +47,7 @@ class Command(PrintingCommand):
     def handle(self, *args: str, **options: Any) -> None:
         try:
             answer, caveats = ask(**{name: options[name] for name in _QUESTION})
-        except (BadParameter, BadQuestion) as fault:
+        except BadQuestion as fault:
             raise CommandError(fault) from fault
         cells = ([row.get(name) for name in answer.columns] for row in answer.rows)
         if options["format"] == "json":

@@ -25,7 +25,7 @@ def test_migrate_creates_the_groups_and_leaves_an_edited_one_alone():
 def test_an_analyst_sees_statistics_and_nothing_else(known, log_in):
     client = log_in("Analysts")
     front_page = client.get("/admin/")
-    assert "Engagement rate" in front_page.text
+    assert "Bounce rate" in front_page.text
     assert (cards(front_page)["page_views"], cards(front_page)["orders"]) == ("7", "4")
     assert PANEL not in front_page.text
     assert "/admin/manage/" not in front_page.text

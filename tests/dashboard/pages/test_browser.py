@@ -70,16 +70,16 @@ def test_rows_lead_to_their_own_pages_and_visitors_text_stays_text(page):
 
 
 def test_the_keyboard_charts_a_card_and_shows_its_formula_and_active_now_is_live(page):
-    page.get_by_role("link", name="Engagement rate").focus()
+    page.get_by_role("link", name="Bounce rate").focus()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Engaged views ÷ page views.")).to_be_visible()
+    expect(page.get_by_text("Visits with one page view")).to_be_visible()
     page.keyboard.press("Escape")
-    expect(page.get_by_text("Engaged views ÷ page views.")).to_be_hidden()
+    expect(page.get_by_text("Visits with one page view")).to_be_hidden()
     page.clock.install()
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Enter")
-    expect(page.locator(".dt-chart-panel h2")).to_have_text("Engagement rate")
+    expect(page.locator(".dt-chart-panel h2")).to_have_text("Bounce rate")
     expect(card(page, "active_now")).to_have_text("0")
     insert("actions", {"action_type": "CLICK", "user_id": 1, "created_at": "2026-10-10 12:00:00"})
     page.clock.fast_forward(10_000)

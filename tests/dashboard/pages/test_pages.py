@@ -12,22 +12,26 @@ from tests.dashboard.shown import cards, cells, changes, chart, rows
 
 pytestmark = pytest.mark.usefixtures("known")
 TEA = {"item_type": "product", "item_id": 101}
+WITH_TABLES = DeclaredStatistics().statistics.keys() - {"visitor"}
 LONG_AGO = {"from": "2001-01-01", "to": "2001-01-02"}
 # The first figure of each row of each table, over the last 7 days.
 FIRST_FIGURES = {
     "": {
         "page_path": ["2", "2", "1"],
-        "traffic_source": ["3", "1"],
+        "source": ["3", "1"],
         "items:sold_quantity": ["3"],
         "device_type": ["4", "1"],
     },
     "acquisition": {
-        "traffic_channel": ["2", "1", "1"],
-        "traffic_source": ["3", "1"],
-        "referrer_host": ["1"],
-        "utm_campaign": ["1"],
+        "channel": ["2", "1", "1"],
+        "source": ["3", "1"],
+        "referrer": ["1"],
+        "campaign": ["1"],
+        **{key: [] for key in ["medium", "content", "term"]},
     },
     "audience": {
+        "country": ["1", "1", "1"],
+        "hour_of_day": [*"000000000400000000000000"],
         **{
             key: ["4", "1"] for key in ["device_type", "os_name", "browser_name", "browser_version"]
         },
@@ -36,6 +40,9 @@ FIRST_FIGURES = {
     },
     "content": {
         "page_path": ["2", "2", "1"],
+        "entry_page": ["2", "1", "1"],
+        "exit_page": ["2", "1", "1"],
+        "search": [],
         "items:page_view": ["2", "1"],
         "items:post_view": ["1"],
         "action_count": ["5", "2", "1"],
@@ -53,10 +60,10 @@ FIRST_FIGURES = {
 def test_the_overview_has_distinct_visitors_ratios_of_sums_and_each_currency_apart(show):
     assert cards(show()) == {
         "visitors": "3",
+        "visits": "4",
         "page_views": "5",
-        "time_per_view": "10 s",
-        "engagement_rate": "40%",
-        "scroll_depth": "63.33%",
+        "bounce_rate": "50%",
+        "visit_duration": "30 s",
         "orders": "4",
         "conversion": "100%",
         "revenue:USD": "$30.00",
@@ -64,6 +71,7 @@ def test_the_overview_has_distinct_visitors_ratios_of_sums_and_each_currency_apa
         "revenue:VND": "₫250,000",
         "order_value:VND": "₫250,000",
     }
+    assert [*cards(show("content")).values()] == ["5", "10 s", "40%", "63.33%"]
 
 
 def test_empty_days_are_zeros_and_a_ratio_over_zero_is_missing(show):
@@ -90,13 +98,12 @@ def test_all_time_reaches_from_the_first_day_and_is_not_compared(show):
 
 
 def test_channels_leave_out_the_sites_own_pages(show):
-    page = show("acquisition")
-    assert rows(page, "traffic_channel") == [
+    assert rows(show("acquisition", table="traffic_channel")) == [
         ("Direct", "2", "50%"),
         ("Referral", "1", "25%"),
         ("Search", "1", "25%"),
     ]
-    assert cards(page)["arrivals"] == "4"
+    assert cards(show("acquisition"))["arrivals"] == "4"
 
 
 def test_bots_and_signed_in_users_are_shown_apart(show):
@@ -173,14 +180,14 @@ def test_every_statistic_exports_from_the_explorer_what_the_daily_tables_hold(sh
         totals, name = (site, parts[1]) if key[0].isdigit() else (items, parts[3])
         totals[name] += figure[0] if isinstance(figure, tuple) else figure
     site["unique_visitor"] = 4  # three addresses and one user, whatever their days
-    for name in DeclaredStatistics().statistics:
+    for name in WITH_TABLES:
         sums = exported_counts(show, name, range="all")
         assert sums[name] == site.get(name, items[name]), name
         assert sums.get(f"items:{name}", 0) == items[name], name
 
 
 def test_every_statistic_is_empty_in_the_explorer_before_the_first_figures(show):
-    for name in DeclaredStatistics().statistics:
+    for name in WITH_TABLES:
         assert set(exported_counts(show, name, **LONG_AGO).values()) == {0}, name
 
 

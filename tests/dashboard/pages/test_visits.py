@@ -132,4 +132,4 @@ def test_the_addresses_of_the_counters_cards_and_tables_keep_working(show):
     assert "table=traffic_source" in show("acquisition").text
     assert rows(show("", table="traffic_source"))[0] == ("Google", "3", "60%")
     assert chart(show("acquisition", metric="search")) == [*"0101000"]
-    assert chart(show(metric="engagement_rate"))[:2] == ["—", "0%"]
+    assert cards(show(metric="engagement_rate"))["engagement_rate"] == "not tracked"

@@ -38,7 +38,7 @@ def test_an_appender_is_behind_once_a_row_has_waited_a_minute(known, show):
     tick()
     insert("actions", view("2026-10-10"))
     page = show("audience")
-    assert notices(page) == {"behind": ["user_action"]}
+    assert notices(page) == {"behind": ["user_action", "visit"]}
     assert "up to 3\xa0hours behind" in page.text
 
 

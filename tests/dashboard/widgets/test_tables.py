@@ -48,10 +48,10 @@ def test_campaigns_that_ended_are_listed_and_found_when_none_is_left(db, show):
     ended = [*campaign("2026-09-28", "autumn"), *campaign("2026-09-28", "summer", 3)]
     insert("actions", view("2026-09-01"), *ended)
     count_all()
-    shown = rows(show("acquisition"), "utm_campaign")
+    shown = rows(show("acquisition", table="utm_campaign"))
     assert shown == [("summer", "0", "0%"), ("autumn", "0", "0%")]
     assert changes(show("acquisition", table="utm_campaign", q="aut")) == {"autumn": "↓ 100%"}
-    assert rows(show("acquisition", compare="none"), "utm_campaign") == []
+    assert rows(show("acquisition", table="utm_campaign", compare="none")) == []
 
 
 def test_a_short_table_that_is_compared_only_alone_leads_there(known, show):
