@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from dashboard.figures.metrics import Metric
 from stats import query
 from stats.queries.periods import Period
 
@@ -10,9 +11,12 @@ Row = dict[str, Any]
 
 
 class Answers:
-    def __init__(self, metrics: Iterable[str]) -> None:
-        self._metrics = list(dict.fromkeys(metrics))
+    def __init__(self, metrics: Iterable[Metric]) -> None:
+        self._metrics = [name for each in metrics for name in (each.asked, each.asked_with) if name]
         self._rows: dict[Period, Row] = {}
+
+    def of_only(self, metric: Metric) -> "Answers":
+        return Answers([metric])
 
     def over_each(self, periods: Sequence[Period]) -> list[Row]:
         """The periods are in order, and share no day. One without figures has an empty row."""

@@ -44,6 +44,7 @@ _ACTIONS = {
     "ENGAGED_VIEW": pgettext_lazy("action", "Engaged view"),
     "PAGE_TIME": pgettext_lazy("action", "Time on page"),
     "CLICK": pgettext_lazy("action", "Click"),
+    "OUTBOUND_CLICK": pgettext_lazy("action", "Outbound click"),
     "SCROLL": pgettext_lazy("action", "Scroll"),
     "SEARCH": pgettext_lazy("action", "Search"),
     "DOWNLOAD": pgettext_lazy("action", "Download"),

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from copy import copy
 from decimal import Decimal
 
 from appenders.clock import today
@@ -28,6 +29,10 @@ class MetricSeries(ABC):
 
     @abstractmethod
     def _values(self, periods: Sequence[Period]) -> list[Value]: ...
+
+    def alone(self) -> "MetricSeries":
+        """For days over which no other metric is wanted."""
+        return self
 
     def unknown_days(self, period: Period) -> int:
         days = self._unknown_days
@@ -62,6 +67,11 @@ class _Asked(MetricSeries):
         super().__init__(metric, subject, declared)
         self._answers = answers
 
+    def alone(self) -> MetricSeries:
+        alone = copy(self)
+        alone._answers = self._answers.of_only(self.metric)
+        return alone
+
     def _values(self, periods: Sequence[Period]) -> list[Value]:
         nothing = None if self.metric.asked_with else 0
         return [row.get(self.metric.column, nothing) for row in self._answers.over_each(periods)]
@@ -91,7 +101,7 @@ def measure(
 ) -> list[MetricSeries]:
     """Each answers for the period, and for any part of it."""
     asked = [metric for metric in metrics if metric.is_asked(subject)]
-    answers = Answers(name for each in asked for name in (each.asked, each.asked_with) if name)
+    answers = Answers(asked)
     sums = {each for metric in metrics if metric not in asked for each in metric.sums}
     found = series(subject, sums, period)
     return [

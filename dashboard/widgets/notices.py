@@ -108,6 +108,13 @@ def _about_live_traffic() -> Iterator[Notice]:
             "If a domain is yours, add it to DAYTALLY_DOMAINS."
         )
         yield Notice("refused", text % {"domains": ", ".join(domains[:MOST_NAMES])})
+    if seen[kinds.TOO_VARIED]:
+        text = _(
+            "Visitors sent more different properties or search words than a day takes, so some are "
+            "missing. Their actions still count. If this is real use, raise "
+            "DAYTALLY_COLLECT_VARIETY."
+        )
+        yield Notice("variety", text)
     if proxies := [each for each in seen[kinds.UNTRUSTED_PROXY] if not is_trusted(each)]:
         text = _(
             "Visitors are undercounted: many browsers arrive through few addresses, such as "

@@ -103,7 +103,7 @@ class Card:
             for bucket in self.selection.buckets
             if bucket & part == bucket and (days := self.selection.earlier(bucket) & compared).days
         }
-        points = dict(zip(fair, _points(self.before, [*fair.values()]), strict=True))
+        points = dict(zip(fair, _points(self.before.alone(), [*fair.values()]), strict=True))
         return [points.get(bucket, Point()) for bucket in self.selection.buckets] if fair else []
 
     def unmatched_points(self) -> list[Point]:
@@ -113,7 +113,7 @@ class Card:
             return []
         matched = {day for bucket in selection.buckets for day in selection.earlier(bucket).dates()}
         left = [Period(day, day) for day in selection.compared.dates() if day not in matched]
-        return _points(self.before, left)
+        return _points(self.before.alone(), left)
 
 
 class Trend:

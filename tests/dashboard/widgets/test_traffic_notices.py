@@ -9,6 +9,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from sources.http import setup_problems
 from sources.models import SetupProblem
 from tests.dashboard.known import DESKTOP, NOW
 
@@ -137,3 +138,9 @@ def test_repeated_names_are_stored_at_a_bounded_rate_and_number(db):
                 send(f"{n // 5}.at{minute}.example")
         assert SetupProblem.objects.count() == 10
         assert not SetupProblem.objects.filter(name__startswith="14.").exists()
+
+
+def test_values_that_were_left_out_for_their_variety_are_told_of(known, show):
+    assert "DAYTALLY_COLLECT_VARIETY" not in show("content").text
+    setup_problems.store(SetupProblem.Kind.TOO_VARIED, {"searches": 5})
+    assert "raise DAYTALLY_COLLECT_VARIETY" in show("content").text
