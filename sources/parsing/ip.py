@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from socket import AF_INET, AF_INET6, inet_ntop, inet_pton
 
 Address = IPv4Address | IPv6Address
@@ -39,4 +39,6 @@ def parse_address(text: str) -> Address | None:
 
 def subscriber_of(address: str) -> str:
     """One IPv6 subscriber has a whole /64."""
-    return str(IPv6Network((address, 64), strict=False)) if ":" in address else address
+    if ":" not in address:
+        return address
+    return f"{inet_ntop(AF_INET6, inet_pton(AF_INET6, address)[:8] + bytes(8))}/64"

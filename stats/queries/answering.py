@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from stats.declarations import VISIT
-from stats.queries.counters import daily_sums
+from stats.queries.counters import Counters
 from stats.queries.facts import axes
 from stats.queries.facts.listing import Listing, with_listing
 from stats.queries.figures import Column, columns_of
@@ -50,15 +50,19 @@ def query(
     offset: int = 0,
     model: str = "last",
     periods: Sequence[Period] | None = None,
+    counters: Counters | None = None,
 ) -> Answer:
-    """See docs/asking.md. With `periods`, the dimension `period` is a day's place among them."""
+    """See docs/asking.md.
+
+    The last two are for pages. With `periods`, the dimension `period` is a day's place among them.
+    """
     question = Question(metrics, by, where, period_of(first, last), periods)
     if model not in MODELS:
         raise BadQuestion(f"There is no model “{model}”. There are: {', '.join(MODELS)}.")
     if offset < 0 or (limit is not None and limit < 0):
         raise BadQuestion("The limit and the offset cannot be negative.")
     ordering = order_of(order, question) if order else None
-    counted = daily_sums(counted_sums(question), question.period)
+    counted = (counters or Counters(question.period)).daily_sums(counted_sums(question))
     statistics = {COUNTERS[name].statistic for name in counted}
 
     def answer(listing: Listing | None) -> Answer:

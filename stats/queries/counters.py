@@ -1,7 +1,6 @@
 """A question's sums that the daily tables hold."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from datetime import date
 
 import polars as pl
@@ -19,20 +18,30 @@ from stats.queries.vocabulary import COUNTERS
 DailySums = dict[str, dict[str, dict[date, Number]]]
 
 
-def daily_sums(names: Iterable[str], period: Period) -> DailySums:
-    sums: DailySums = {name: defaultdict(dict) for name in names}
-    for scope in Scope:
-        if not (counters := {n: COUNTERS[n] for n in sums if COUNTERS[n].scope == scope}):
-            continue
-        statistics = {counter.statistic for counter in counters.values()}
-        figures = read(scope, statistics, period, by_day=True, without=ITEM_KEY)
+class Counters:
+    """Reads each sum once, also for several questions about parts of one period."""
+
+    def __init__(self, period: Period) -> None:
+        self._period = period
+        self._sums: DailySums = {}
+
+    def daily_sums(self, names: set[str]) -> DailySums:
+        for scope in Scope:
+            if unread := {n for n in names - self._sums.keys() if COUNTERS[n].scope == scope}:
+                self._read(scope, unread)
+        return {name: self._sums[name] for name in names}
+
+    def _read(self, scope: Scope, names: set[str]) -> None:
+        statistics = {COUNTERS[name].statistic for name in names}
+        figures = read(scope, statistics, self._period, by_day=True, without=ITEM_KEY)
         keys = "statistic_name", "record_type", "statistic_date"
         by_day = figures.group_by(keys).agg(pl.col(VALUES).sum())
-        for name, counter in counters.items():
-            own = by_day.filter(pl.col(counter.column) != 0, statistic_name=counter.statistic)
-            for record_type, day, value in own.select(*keys[1:], counter.column).iter_rows():
-                sums[name][record_type][day] = value
-    return sums
+        for name in names:
+            statistic, column, _ = COUNTERS[name]
+            sums = self._sums[name] = defaultdict(dict)
+            own = by_day.filter(pl.col(column) != 0, statistic_name=statistic)
+            for record_type, day, value in own.select(*keys[1:], column).iter_rows():
+                sums[record_type][day] = value
 
 
 def comparable_days() -> Period:

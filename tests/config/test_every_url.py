@@ -28,8 +28,8 @@ STAFF = rf"{PUBLIC}|/admin/(manage/|logout/|jsi18n/|password_change/.*)?"
 ANALYST = rf"{STAFF}|/admin/daytally_dashboard/.*"
 OPERATOR = rf"{ANALYST}|/admin/daytally_appenders/.*"
 FIGURES = {
-    **{key: ["2", "3"] for key in ["/admin/", "", "audience/"]},
-    **{key: ["3"] for key in ["acquisition/", "content/", "explorer/"]},
+    **{key: ["2", "3"] for key in ["/admin/", "", "acquisition/", "audience/"]},
+    **{key: ["3"] for key in ["content/", "explorer/"]},
     "sales/": [],
 }
 
@@ -46,8 +46,9 @@ def walk(client, django_user_model):
     UserAction.objects.create(pk=1, action_type="", ip_address="203.0.113.7")
     for pk in (2, 3, 4):
         UserAction.objects.create(pk=pk, action_type="PAGE_VIEW", ip_address=f"203.0.113.{pk // 2}")
-    control.start(get_appender("user_action"))
-    counting.catch_up(get_appender("user_action"))
+    for appender in map(get_appender, ["user_action", "visit"]):
+        control.start(appender)
+        counting.catch_up(appender)
     DeadLetter.objects.update(id=1)
 
     def open_paths(groups):

@@ -36,7 +36,7 @@ def test_a_range_has_each_visitor_once_and_no_address_is_stored():
         view(issue_date=f"2026-10-0{day}T10:00:00Z", ip_address=address)
         count_all()
     first, second = daily_sets("IP").values()
-    assert len(first | second) == Visitor.objects.count() == 2
+    assert len(first | second) == Visitor.objects.filter(address=None).count() == 2
     assert "203.0" not in str([*Visitor.objects.values(), *VisitorSet.objects.values()])
 
 

@@ -99,4 +99,5 @@ def _count(sightings: Sightings, size: int) -> np.ndarray:
         ordered.sort()
     edges = np.searchsorted(ordered, np.arange(size + 1, dtype=dtype) * dtype(width))
     repeats = np.searchsorted(np.flatnonzero(~changes(ordered)), edges)
-    return np.diff(edges - repeats)
+    counts: np.ndarray = np.diff(edges - repeats)
+    return counts

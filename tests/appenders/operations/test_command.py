@@ -7,7 +7,10 @@ from tests.appenders.histories import VIEWS, status_of, view, views
 from tests.counting import command, count_all, figures
 
 pytestmark = pytest.mark.django_db
-NAMES = ["user_action", "item_action", "order", "order_item", "cart", "rating", "term_view"]
+NAMES = [
+    *("user_action", "visit", "item_action"),
+    *("order", "order_item", "cart", "rating", "term_view"),
+]
 
 
 def test_a_new_appender_is_stopped_and_run_says_that_rows_wait_for_it():

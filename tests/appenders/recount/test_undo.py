@@ -10,6 +10,7 @@ from pyroaring import BitMap64
 from appenders import Statistic
 from sources.models import Order, UserAction
 from sources.signals import CannotWithdraw, withdrawing
+from stats import query
 from tests.appenders.histories import pay, view
 from tests.appenders.models import Signup
 from tests.appenders.own_appenders import Signups, sign_up
@@ -61,6 +62,21 @@ def test_other_deleted_rows_keep_their_figures_even_on_the_same_day():
     command("appender", "verify", "--all")
 
 
+def test_a_deleted_row_stays_in_its_visit_while_the_others_are_cut_anew():
+    for number, minute in enumerate([0, 20, 40, 50], 1):
+        view(id=number, user_id=7, issue_date=march(1).replace(minute=minute), url=f"/{number}")
+    count_all()
+    deleted = UserAction.objects.get(pk=3)
+    UserAction.objects.filter(pk=3).delete()
+    withdraw(UserAction, 2)
+    assert query("visit_duration", "entry_page,exit_page").rows == [
+        {"entry_page": "/3", "exit_page": "/4", "visit_duration": 600_000}
+    ]
+    assert (by_day("visit / ALL"), by_day("bounce / ALL")) == ({1: 2}, {1: 1})
+    UserAction.objects.bulk_create([deleted])
+    command("appender", "verify", "--all")
+
+
 def test_a_later_state_is_recounted_beside_another_orders_deleted_row():
     pay("a", 10, id=1, issue_date=march(1))
     pay("b", 7, id=2, issue_date=march(5))
@@ -90,15 +106,15 @@ def test_deleted_rows_of_both_kinds_cannot_be_told_apart():
 
 
 def test_pruned_rows_are_refused_until_every_reader_has_forgotten_them():
-    view(id=1, issue_date=march(1), item_type="PRODUCT", item_id="7")
+    view(id=1, issue_date=march(1), user_id=1, item_type="PRODUCT", item_id="7")
     view(id=2, issue_date=None, created_at=datetime.now(UTC))
     count_all()
     command("prune", "--older-than", 30)
-    for name in ("user_action", "item_action"):
+    for name in ("user_action", "visit", "item_action"):
         with pytest.raises(CannotWithdraw, match="pruned"):
             withdraw(UserAction, 1, 2)
         printed = command("appender", "rebuild", name, "--from-scratch", "--noinput")
-        assert ("rebuild item_action --from-scratch" in printed) == (name == "user_action")
+        assert ("item_action --from-scratch" in printed) == (name != "item_action")
     withdraw(UserAction, 1, 2)
     assert figures() == {}
 
