@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from decimal import Decimal
 
+from tests.questions import recount
+
 AGENTS = {
     None: ["UNKNOWN", "UNKNOWN", "UNKNOWN", None],
     "Mozilla/5.0 (X11; Linux x86_64; rv:142.0) Gecko/20100101 Firefox/142.0": [
@@ -66,7 +68,7 @@ class Recount:
         return record_type
 
     def actions(self, rows):
-        seen = set()
+        seen, by_people = set(), []
         for row in rows:
             kind, agent = row["action_type"], AGENTS[row["user_agent"]]
             if not kind:
@@ -74,6 +76,7 @@ class Recount:
             elif not agent or (kind == "PAGE_VIEW" and not REFERRERS[row["referrer"]]):
                 self.add(row, (), "device_type", "BOT" if kind == "PAGE_VIEW" else None)
             else:
+                by_people.append(row)
                 self.action(row, (), kind)
                 if row["item_id"]:
                     self.action(row, ("product", row["item_id"]), kind)
@@ -82,6 +85,9 @@ class Recount:
                     if who and visit not in seen:
                         seen.add(visit)
                         self.add(row, (), "unique_visitor", visitor)
+        visits = recount.Recount(list(map(as_action, by_people)), self.zone)
+        for (day, statistic), value in visits.statistics().items():
+            self.sums[f"{day} / {statistic} / ALL"][0] += value
 
     def action(self, row, item, kind):
         self.add(row, item, "action_count", kind)
@@ -94,14 +100,7 @@ class Recount:
             self.add(row, item, "engaged_view", "ALL")
         if kind == "PAGE_VIEW":
             self.add(row, item, "page_view", "ALL")
-            types = AGENTS[row["user_agent"]] + REFERRERS[row["referrer"]]
-            site = dict(zip(BREAKDOWNS.split(), types, strict=True))
-            path, mark, query = row["url"].removeprefix("https://example.com").partition("?")
-            site |= {"domain_name": "example.com", "page_path": path}
-            if query and site["traffic_channel"] != "INTERNAL":
-                channel, source, gives_way = QUERIES[mark + query]
-                if not (gives_way and row["referrer"]):
-                    site |= {"traffic_channel": channel, "traffic_source": source}
+            site = breakdowns(row)
             for name, record_type in (
                 {"traffic": site["traffic_channel"]} if item else site
             ).items():
@@ -126,6 +125,27 @@ class Recount:
             so_far.append(row)
             for part in worth(so_far):
                 self.add(row, *part)
+
+
+def breakdowns(view):
+    types = AGENTS[view["user_agent"]] + REFERRERS[view["referrer"]]
+    site = dict(zip(BREAKDOWNS.split(), types, strict=True))
+    path, mark, query = view["url"].removeprefix("https://example.com").partition("?")
+    site |= {"domain_name": "example.com", "page_path": path}
+    if query and site["traffic_channel"] != "INTERNAL":
+        channel, source, gives_way = QUERIES[mark + query]
+        if not (gives_way and view["referrer"]):
+            site |= {"traffic_channel": channel, "traffic_source": source}
+    return site
+
+
+def as_action(row):
+    who, values = row["ip_address"] or row["user_id"] or None, {"action": row["action_type"]}
+    if row["action_type"] == "PAGE_VIEW":
+        site = breakdowns(row)
+        values |= {"channel": site["traffic_channel"], "source": site["traffic_source"]}
+        values["page"] = site["page_path"]
+    return recount.Action(row["id"], row["issue_date"], who and (who, row["user_agent"]), values)
 
 
 def order_is_valid(row):

@@ -3,7 +3,8 @@
 In each file, `rows.<kind>` are history rows in the order of their ids. `[defaults.<kind>]` fills
 the columns that a row leaves out, and "" is NULL. `repeat = N` stands for N rows, with `{n}`
 from 1 to N. `expect` lists daily rows as `key = value[, amount]`, where the type `*` is the sum of
-all types. Rows that are not listed are not judged.
+all types. Rows that are not listed are not judged. `ask` holds the arguments of `query`, each with
+its whole `answer` in any order, zeros and nulls left out.
 """
 
 import tomllib
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from appenders.models import DeadLetter
+from stats import query
 from tests.counting import (
     all_time,
     assert_figures,
@@ -43,7 +45,12 @@ def expanded(row):
 
 
 def check(case):
-    assert_figures(case["expect"])
+    assert_figures(case.get("expect", ""))
+    for asked in case.get("ask", []):
+        rows = query(**{name: asked[name] for name in asked if name != "answer"}).rows
+        found = [{name: value for name, value in row.items() if value} for row in rows]
+        assert len(found) == len(asked["answer"]), found
+        assert all(row in found for row in asked["answer"]), found
     assert DeadLetter.objects.count() == case.get("dead_letters", 0)
     assert all_time() == sums_of_days()
 

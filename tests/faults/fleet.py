@@ -13,7 +13,9 @@ import psutil
 from tests.faults.writers import DAYS, FIRST_DAY
 from tests.processes import is_alive
 
-APPENDERS = ["user_action", "item_action", "order", "order_item", "cart", "rating", "term_view"]
+OF_ACTIONS = ["user_action", "item_action", "visit"]
+APPENDERS = [*OF_ACTIONS, "order", "order_item", "cart", "rating", "term_view"]
+_OFTEN_VISIT = [*APPENDERS, *["visit"] * 3]
 #: Longer than the Redis lock lasts, and than a server lets a transaction idle.
 LONG_FREEZE_SECONDS = 12
 
@@ -103,16 +105,16 @@ class Fleet:
         self._node.database.server.cut_connections()
 
     def press_stop_or_start(self):
-        name = self._rng.choice(APPENDERS[:2] * 3 + APPENDERS)
+        name = self._rng.choice(OF_ACTIONS * 3 + APPENDERS)
         self._press(self._operator, "start --all" if self._stopped else f"stop {name}")
         self._stopped = set() if self._stopped else {name}
 
     def press_reload(self):
-        self._press(self._operator, f"reload {self._rng.choice(APPENDERS)}")
+        self._press(self._operator, f"reload {self._rng.choice(_OFTEN_VISIT)}")
 
     def press_rebuild(self):
         days = self._rng.choice(["", f" --to {(FIRST_DAY + timedelta(DAYS // 2)).date()}"])
-        self._press(self._repairer, f"rebuild {self._rng.choice(APPENDERS)}{days}")
+        self._press(self._repairer, f"rebuild {self._rng.choice(_OFTEN_VISIT)}{days}")
 
     def kill_rebuild(self):
         self.press_rebuild()

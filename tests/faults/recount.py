@@ -9,6 +9,8 @@ from decimal import Decimal
 from itertools import groupby
 from zoneinfo import ZoneInfo
 
+from tests.questions.recount import Action, Recount
+
 TIME_ZONE = "Europe/Berlin"  # its clocks change within the days that are written
 #: More campaigns are written than the cap admits, so only their sum is compared.
 PAST_ITS_CAP = "utm_campaign"
@@ -40,6 +42,8 @@ def recount(database):
     """Figures by (day, item, statistic, record type, VALUE or MONEY), in all three tables."""
     figures = Counter()
     _count_actions(database, figures)
+    for (day, statistic), value in visits(database).statistics().items():
+        figures[day, SITE, statistic, "ALL", VALUE] = value
     for day, row in _rows(database, "post_view_history"):
         for term in set(row["term_ids"].split(",")) if AGENTS[row["user_agent"]] else ():
             figures[day, ("term", int(term)), "post_view", "ALL", VALUE] += 1
@@ -57,6 +61,24 @@ def recount(database):
         if item == SITE and part == VALUE:
             figures["all time", SITE, statistic, record_type, VALUE] += amount
     return figures
+
+
+def visits(database):
+    actions = []
+    for _, row in _rows(database, "user_action_history"):
+        if not _is_counted(row):
+            continue
+        page, campaign, (channel, source, _) = _page_and_traffic(row)
+        values = {
+            "action": row["action_type"],
+            "page": page,
+            "device": AGENTS[row["user_agent"]][0],
+        }
+        if row["action_type"] == "PAGE_VIEW":
+            values |= {"channel": channel, "source": source, "campaign": campaign or None}
+        visitor = row["ip_address"].partition("::")[0], row["user_agent"]
+        actions.append(Action(row["id"], _time(row), visitor, values))
+    return Recount(actions, ZoneInfo(TIME_ZONE))
 
 
 def stored(database):
@@ -95,16 +117,30 @@ def _rows(database, table, order="id"):
         names = [column[0] for column in cursor.description]
         for values in cursor:
             row = dict(zip(names, values, strict=True))
-            moment = datetime.fromisoformat(str(row["issue_date"])).replace(tzinfo=UTC)
-            yield str(moment.astimezone(zone).date()), row
+            yield str(_time(row).astimezone(zone).date()), row
+
+
+def _time(row):
+    return datetime.fromisoformat(str(row["issue_date"])).replace(tzinfo=UTC)
+
+
+def _is_counted(row):
+    is_spam = row["action_type"] == "PAGE_VIEW" and not REFERRERS[row["referrer"]]
+    return row["action_type"] and AGENTS[row["user_agent"]] and not is_spam
+
+
+def _page_and_traffic(row):
+    path, _, campaign = row["url"].removeprefix("https://shop.example").partition("?utm_campaign=")
+    if campaign and not row["referrer"]:
+        return path, campaign, ("REFERRAL", "DIRECT", None)
+    return path, campaign, REFERRERS[row["referrer"]] or (None, None, None)
 
 
 def _count_actions(database, figures):
     visitors = defaultdict(set)
     for day, row in _rows(database, "user_action_history"):
         action, agent = row["action_type"], AGENTS[row["user_agent"]]
-        is_spam = action == "PAGE_VIEW" and not REFERRERS[row["referrer"]]
-        if not action or not agent or is_spam:
+        if not _is_counted(row):
             figures[day, SITE, "device_type", "BOT", VALUE] += action == "PAGE_VIEW"
             continue
         visitors[day, "IP"].add(row["ip_address"])
@@ -123,10 +159,7 @@ def _count_actions(database, figures):
                 figures[day, place, *figure, VALUE] += amount
         if action != "PAGE_VIEW":
             continue
-        path, _, campaign = row["url"].removeprefix("https://shop.example").partition("?")
-        traffic = REFERRERS[row["referrer"]]
-        if campaign and not row["referrer"]:
-            traffic = ("REFERRAL", "DIRECT", None)
+        path, campaign, traffic = _page_and_traffic(row)
         types = dict(zip(_AGENT_STATISTICS + _REFERRER_STATISTICS, agent + traffic, strict=True))
         types |= {"domain_name": "shop.example", "page_path": path, PAST_ITS_CAP: campaign and "*"}
         for statistic, record_type in types.items():

@@ -1,5 +1,5 @@
 from tests.faults import recount
-from tests.faults.trial import run_trial
+from tests.faults.trial import assert_right_answers, run_trial
 from tests.faults.writers import Writers
 from tests.nodes import Node
 
@@ -11,6 +11,8 @@ def test_no_fault_loses_a_row_or_counts_one_twice(node):
     assert outcome.complaints == []
     assert outcome.rows >= 20_000
     assert outcome.figures > 5_000
+    visits = recount.visits(node.database).visits
+    assert sum(len(visit.actions) > 2 for visit, _ in visits) > 500
 
 
 def test_without_the_fence_rows_are_counted_twice(node):
@@ -43,4 +45,5 @@ def test_a_backup_taken_while_counting_goes_on_counting_on_another_node(node, tm
         node.wait_until(lambda: writers.committed >= 2_000)
     other.run("appender", "run")
     assert recount.differences(recount.recount(restored), recount.stored(restored)) == {}
+    assert_right_answers(other)
     other.run("appender", "verify", "--all")

@@ -1,5 +1,6 @@
 """One run of the fault suite: write, break things, let counting finish by itself, recount."""
 
+import json
 import random
 import re
 import time
@@ -11,11 +12,19 @@ from tests import servers
 from tests.faults import recount
 from tests.faults.fleet import Fleet
 from tests.faults.writers import FIRST_DAY, TABLES, Writers
+from tests.questions.recount import VISIT_METRICS, assert_same_rows
 
 #: An appender in error, a Verify that found a difference, or a tick that crashed.
 _COMPLAINT = re.compile(
     r"^MISCOUNT.*|.* ERROR appenders\..*|.*raised unexpected: (?!WorkerLost).*", re.M
 )
+_METRICS = [*VISIT_METRICS, "page_views", "actions"]
+#: The dimensions and the filters of each.
+_QUESTIONS = [
+    (["day", "source"], ["device=MOBILE"]),
+    (["campaign"], ["channel!=DIRECT"]),
+    (["hour_of_day", "exit_page"], ["page~/p/1", "action=PAGE_VIEW"]),
+]
 
 
 @dataclass
@@ -62,6 +71,8 @@ def run_trial(node, *, rows, faults, seed, pause=0.5, patience=90, only=None):
         database.insert("cart_history", [_cart("late") | {"id": 1}])
         expected = recount.recount(database)
         differences = _differences_once_quiet(database, expected, patience, fleet)
+    if not differences:
+        assert_right_answers(node)
     logs = node.logs()
     return Outcome(
         faults=done,
@@ -73,6 +84,15 @@ def run_trial(node, *, rows, faults, seed, pause=0.5, patience=90, only=None):
         differences=differences,
         complaints=_COMPLAINT.findall(logs),
     )
+
+
+def assert_right_answers(node):
+    visits = recount.visits(node.database)
+    for by, where in _QUESTIONS:
+        options = [f"--metrics={','.join(_METRICS)}", f"--by={','.join(by)}", "--format=json"]
+        rows = json.loads(node.run("query", *options, *(f"--where={each}" for each in where)))
+        assert rows
+        assert_same_rows(rows, visits.answer(_METRICS, by, where), by, where)
 
 
 def _plan(fleet, count, rng, only):

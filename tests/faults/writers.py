@@ -11,21 +11,27 @@ from tests.faults.recount import AGENTS, REFERRERS
 
 DAYS = 12
 FIRST_DAY = datetime(2025, 3, 26, tzinfo=UTC)
+#: Times of the day at which some visitors are about, each for an hour and a half.
+_RUSHES = 100
 _STATUSES = ["UNPAID", "PAID", "PAID", "PAID", "REFUNDED", "CANCELLED"]
 
 
-def _action(rng, objects):
+def _action(rng, objects, progress):
+    """Most belong to the present rush. The others come late, and join, split and start visits."""
+    rush = int(_RUSHES * (progress if rng.random() < 0.7 else rng.random())) % _RUSHES
+    seconds = rush * DAYS * 86_400 // _RUSHES + rng.randrange(5_400)
     campaign = f"?utm_campaign=c{int(3000 * rng.random() ** 3)}" if rng.random() < 0.3 else ""
-    visitor = rng.randrange(objects * 4)
+    visitor = (rush * objects // 7 + rng.randrange(objects // 10)) % (objects * 4)
     return {
+        "issue_date": _moment(seconds),
         "action_type": rng.choices(["PAGE_VIEW", "ENGAGED_VIEW", "LEAVE", ""], [700, 150, 149, 1])[
             0
         ],
         "user_id": visitor if visitor % 3 == 0 else None,
-        "ip_address": f"2001:db8::{visitor // 9000 + 1}:{visitor % 9000 + 1}",
-        "user_agent": rng.choice(list(AGENTS)),
+        "ip_address": f"2001:db8:{visitor // 9000 + 1}:{visitor % 9000 + 1}::{rng.randint(1, 2)}",
+        "user_agent": list(AGENTS)[(visitor + (rng.random() < 0.1)) % len(AGENTS)],
         "url": f"https://shop.example/p/{rng.randrange(200)}{campaign}",
-        "referrer": rng.choice(list(REFERRERS)),
+        "referrer": rng.choice([*REFERRERS, *["https://shop.example/"] * 4]),
         "item_type": "product",
         "item_id": rng.randrange(100),
         "action_time": rng.choice([None, rng.randint(1, 60_000)]),
@@ -74,20 +80,21 @@ def _post_view(rng, objects):
     return {"post_id": 1, "term_ids": terms, "user_agent": rng.choice(list(AGENTS))}
 
 
-TABLES = {
-    "user_action_history": _action,
+_OTHERS = {
     "order_history": _order,
     "order_item_history": _order_item,
     "rating_history": _rating,
     "cart_history": _cart,
     "post_view_history": _post_view,
 }
+TABLES = ["user_action_history", *_OTHERS]
 
 
 class Writers:
     def __init__(self, database, seed, expected_rows):
         self.committed = self.rolled_back = self._allowed = 0
         self._database, self._objects = database, max(20, expected_rows // 80)
+        self._expected_rows = expected_rows
         self._lock, self._ending = threading.Lock(), threading.Event()
         self._last_ids = defaultdict(int)
         for table in TABLES:
@@ -122,7 +129,7 @@ class Writers:
                     raise
 
     def _write_one_transaction(self, connection, rng):
-        table = rng.choices(list(TABLES), [15, 1, 1, 1, 1, 1])[0]
+        table = rng.choices(TABLES, [15, 1, 1, 1, 1, 1])[0]
         rows = [self._row(table, rng) for _ in range(rng.randint(1, 200))]
         hesitation = 3 * rng.random() ** 12
         if self._database.server.vendor == "sqlite":
@@ -145,8 +152,14 @@ class Writers:
                 self.committed += len(rows)
 
     def _row(self, table, rng):
-        moment = FIRST_DAY + timedelta(seconds=rng.randrange(DAYS * 86_400))
-        return {"issue_date": f"{moment:%Y-%m-%d %H:%M:%S}", **TABLES[table](rng, self._objects)}
+        if table not in _OTHERS:
+            return _action(rng, self._objects, self.committed / self._expected_rows)
+        moment = _moment(rng.randrange(DAYS * 86_400))
+        return {"issue_date": moment, **_OTHERS[table](rng, self._objects)}
+
+
+def _moment(seconds):
+    return f"{FIRST_DAY + timedelta(seconds=seconds):%Y-%m-%d %H:%M:%S}"
 
 
 def _kinds_of(error):

@@ -1,0 +1,195 @@
+"""For any history, batch size, arrival order and zone, `query` and the tables equal a recount."""
+
+from dataclasses import replace
+from random import Random
+from zoneinfo import ZoneInfo
+
+import pytest
+from django.apps import apps
+from django.test import override_settings
+from django.utils import timezone
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from appenders.scheduling.scheduler import tick
+from stats import query
+from tests.counting import all_time, command, figures, insert, sums_of_days
+from tests.questions import known
+from tests.questions.histories import (
+    DAYS,
+    DIMENSIONS,
+    METRICS,
+    PERSONAL,
+    ZONES,
+    random_history,
+    random_question,
+)
+from tests.questions.recount import OF_TIME, STATISTICS, Recount, assert_same_rows
+
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.slow]
+
+EXAMPLES = 6
+#: The most actions in a piece, and the size below which pieces are always folded. None: as shipped.
+PIECES = [None, (1, 1), (3, 1), (4, 4), (16, 2)]
+
+
+class Trial:
+    """A random history, of which more and more is committed and counted."""
+
+    def __init__(self, seed, zone):
+        self.rng, self.zone, self.committed = Random(seed), ZoneInfo(zone), []
+        self.waiting = random_history(self.rng, self.zone)
+        if self.rng.random() < 0.5:  # rows commit after higher ids were counted
+            self.rng.shuffle(self.waiting)
+        for name in ("user_action", "visit"):
+            command("appender", "start", name)
+
+    def count(self, leaving=0):
+        while len(self.waiting) > leaving:
+            self.committed.append(self.waiting.pop(0))
+            insert("actions", self.committed[-1])
+            if self.rng.random() < 0.15:
+                tick()
+        command("appender", "run")
+
+    def recount(self):
+        return Recount(known.actions_of(self.committed), self.zone)
+
+    def check(self, questions=8, recount=None, dimensions=DIMENSIONS):
+        recount = recount or self.recount()
+        stored = {tuple(key.split(" / ")[:2]): value for key, value in figures().items()}
+        assert {k: v for k, v in stored.items() if k[1] in STATISTICS} == recount.statistics()
+        assert all_time() == sums_of_days()
+        everything = {"metrics": METRICS, "by": ["hour", "source", "page"]}
+        asked = [random_question(self.rng, recount, dimensions) for _ in range(questions)]
+        for question in [everything, *asked]:
+            answer = query(**question)
+            assert_same_rows(answer.rows, recount.answer(**question), question["by"], question)
+            assert answer.columns == [*question["by"], *question["metrics"]]
+            assert (answer.count, answer.unknown_days) == (len(answer.rows), [])
+
+    def verify_and_rebuild(self):
+        command("appender", "verify", "--all")
+        command("appender", "rebuild", "visit", "--noinput")
+
+    def prune(self):
+        command("prune", "--older-than", (timezone.localdate() - self.rng.choice(DAYS[1:])).days)
+
+
+def for_random_histories(test):
+    @settings(max_examples=EXAMPLES, phases=[Phase.generate])  # a smaller seed is no simpler
+    @given(seed=st.integers(0, 2**32))
+    def run(seed):
+        rng = Random(f"{test.__name__} {seed}")
+        zone, batch_size = rng.choice(ZONES), rng.choice([1, 2, 3, 7, 1_000])
+        for label in ("daytally_sources", "daytally_appenders", "daytally_stats"):
+            for model in apps.get_app_config(label).get_models():
+                model.objects.all().delete()
+        changed = override_settings(
+            TIME_ZONE=zone, DAYTALLY_BATCH_SIZE=batch_size, DAYTALLY_SEARCH_PARAMETERS=["q"]
+        )
+        with changed, pytest.MonkeyPatch.context() as patch:
+            patch.setattr("appenders.engine.pipeline.THREADED_ROWS", 2)
+            if sizes := rng.choice(PIECES):
+                patch.setattr("stats.facts.pieces.PIECE_ACTIONS", sizes[0])
+                patch.setattr("stats.facts.pieces.ALWAYS_FOLDED_ACTIONS", sizes[1])
+            test(Trial(rng.random(), zone))
+
+    return run
+
+
+@for_random_histories
+def test_answers_are_right_as_rows_arrive_and_after_reload_and_rebuild(trial):
+    trial.count(leaving=len(trial.waiting) // 2)
+    trial.check()
+    trial.count()
+    trial.check(questions=30)
+    command("appender", "reload", "--all")
+    command("appender", "run")
+    trial.check(questions=2)
+    trial.verify_and_rebuild()
+    trial.check()
+
+
+@for_random_histories
+def test_a_pruned_day_is_still_filtered_and_takes_late_rows_into_its_visits(trial):
+    trial.count(leaving=len(trial.waiting) // 3)
+    trial.prune()
+    trial.check()
+    trial.count()
+    trial.check()
+    trial.verify_and_rebuild()
+    trial.check()
+
+
+@for_random_histories
+def test_the_counters_and_the_facts_give_one_answer(trial):
+    trial.count()
+    recount = trial.recount()
+    for _ in range(12):
+        question = random_question(trial.rng, recount, ["day", "week", "month", "weekday"])
+        unfiltered = query(**question | {"where": []}).rows
+        assert unfiltered == query(**question | {"where": ["device!=TV"]}).rows
+        assert unfiltered == query(**question | {"where": ["page!=/nowhere"]}).rows
+        assert_same_rows(unfiltered, recount.answer(**question | {"where": []}), question["by"])
+
+
+@for_random_histories
+def test_rows_come_in_the_order_asked_and_a_page_is_a_slice_of_them(trial):
+    trial.count()
+    rng, recount = trial.rng, trial.recount()
+    for _ in range(15):
+        question = random_question(rng, recount)
+        metrics, by = question["metrics"], question["by"]
+        name = rng.choice([*metrics, *by])
+        order, keys = rng.choice(
+            [
+                (None, [*((each, False) for each in by if each in OF_TIME), (metrics[0], True)]),
+                (name, [(name, name in metrics)]),
+                (f"{name}:asc", [(name, False)]),
+                (f"{name}:desc", [(name, True)]),
+                (f"-{name}", [(name, True)]),
+            ]
+        )
+        unordered = recount.answer(**question)
+        question |= {"order": order} if order else {}
+        rows = query(**question).rows
+        assert_same_rows(rows, unordered, by, question)
+        expected = present = [row for row in rows if all(row[key] is not None for key, _ in keys)]
+        for key, is_descending in reversed(keys):
+            expected = sorted(expected, key=lambda row, key=key: row[key], reverse=is_descending)
+        assert present == expected, question
+        limit, offset = rng.choice([1, 2, 10]), rng.choice([0, 0, 1, 3])
+        page = query(**question, limit=limit, offset=offset)
+        assert (page.rows, page.count) == (rows[offset : offset + limit], len(rows)), question
+
+
+@for_random_histories
+def test_erasing_an_address_removes_its_words_and_properties_and_changes_no_visit(trial):
+    trial.count()
+    seen = [known.ADDRESSES[row["ip_address"]] for row in trial.committed]
+    addresses = ["203.0.113.1", "203.0.113.2", "133.11.0.1", "2001:db8:1:2::a", "2001:db8:1:3::a"]
+    address = max(addresses, key=lambda each: seen.count(known.ADDRESSES[each]))
+    if trial.rng.random() < 0.3:
+        trial.prune()
+    command("erase", "--ip", address)
+    actions = [
+        replace(action, values={k: v for k, v in action.values.items() if k not in PERSONAL})
+        if action.visitor and action.visitor[0] == known.ADDRESSES[address][0]
+        else action
+        for action in known.actions_of(trial.committed)
+    ]
+    erased = Recount(actions, trial.zone)
+    trial.check(recount=erased, dimensions=[*PERSONAL, "country", "campaign", "term"])
+    trial.verify_and_rebuild()
+    trial.check(recount=erased)
+
+
+@for_random_histories
+def test_erasing_a_user_changes_no_visit(trial):
+    trial.count()
+    command("erase", "--user", 7)
+    others = [name for name in DIMENSIONS if name not in PERSONAL]
+    trial.check(dimensions=others)
+    trial.verify_and_rebuild()
+    trial.check(dimensions=others)
