@@ -20,6 +20,7 @@ from benchmarks.questions.asked import FILTERS, HARD, TOPS, TOTALS, WARM_UP
 from benchmarks.questions.audience import LAST_DAY, audience
 from sources.models import UserAction
 from stats import sql
+from stats.models import FactBlob
 
 
 def load_year(rows: int, folder: str) -> None:
@@ -53,14 +54,7 @@ def forget_counts() -> None:
 
 
 def fact_bytes() -> int:
-    from stats.models import FactPiece, FactValues
-
-    return sum(
-        model.objects.aggregate(size=models.Sum(Length(field.name)))["size"] or 0
-        for model in (FactPiece, FactValues)
-        for field in model._meta.fields
-        if isinstance(field, models.BinaryField)
-    )
+    return FactBlob.objects.aggregate(size=models.Sum(Length("packed")))["size"]
 
 
 def overview(where: list[str], first: date, last: date) -> list[list]:

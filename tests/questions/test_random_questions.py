@@ -31,6 +31,8 @@ pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.slow]
 EXAMPLES = 6
 #: The most actions in a piece, and the size below which pieces are always folded. None: as shipped.
 PIECES = [None, (1, 1), (3, 1), (4, 4), (16, 2)]
+#: Past each of these, a question is answered in another way.
+READING_LIMITS = ["blocks.BLOCK_ACTIONS", "distinct.MOST_HELD", "groups.MOST_NUMBERED_IN_ADVANCE"]
 
 
 class Trial:
@@ -93,6 +95,9 @@ def for_random_histories(test):
             if sizes := rng.choice(PIECES):
                 patch.setattr("stats.facts.pieces.PIECE_ACTIONS", sizes[0])
                 patch.setattr("stats.facts.pieces.ALWAYS_FOLDED_ACTIONS", sizes[1])
+            for name in READING_LIMITS:
+                if rng.random() < 0.4:
+                    patch.setattr(f"stats.queries.facts.{name}", rng.choice([1, 4, 10]))
             test(Trial(rng.random(), zone))
 
     return run
