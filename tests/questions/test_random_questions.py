@@ -1,6 +1,7 @@
 """For any history, batch size, arrival order and zone, `query` and the tables equal a recount."""
 
 from dataclasses import replace
+from datetime import timedelta
 from random import Random
 from zoneinfo import ZoneInfo
 
@@ -12,6 +13,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from appenders.scheduling.scheduler import tick
+from sources.models import UserAction
 from stats import query
 from tests.counting import all_time, command, figures, insert, sums_of_days
 from tests.questions import known
@@ -43,8 +45,7 @@ class Trial:
         self.waiting = random_history(self.rng, self.zone)
         if self.rng.random() < 0.5:  # rows commit after higher ids were counted
             self.rng.shuffle(self.waiting)
-        for name in ("user_action", "visit"):
-            command("appender", "start", name)
+        command("appender", "start", "visit")
 
     def count(self, leaving=0):
         while len(self.waiting) > leaving:
@@ -54,11 +55,18 @@ class Trial:
                 tick()
         command("appender", "run")
 
+    def count_with(self, name):
+        """In one batch, to save time: the other appenders have their own tests."""
+        with override_settings(DAYTALLY_BATCH_SIZE=None):
+            for action in ("start", "run", "stop"):
+                command("appender", action, name)
+
     def recount(self):
         return Recount(known.actions_of(self.committed), self.zone)
 
     def check(self, questions=8, recount=None, dimensions=DIMENSIONS):
         recount = recount or self.recount()
+        self.count_with("user_action")
         stored = {tuple(key.split(" / ")[:2]): value for key, value in figures().items()}
         assert {k: v for k, v in stored.items() if k[1] in STATISTICS} == recount.statistics()
         assert all_time() == sums_of_days()
@@ -71,11 +79,18 @@ class Trial:
             assert (answer.count, answer.unknown_days) == (len(answer.rows), [])
 
     def verify_and_rebuild(self):
-        command("appender", "verify", "--all")
+        command("appender", "verify", "visit")
         command("appender", "rebuild", "visit", "--noinput")
 
     def prune(self):
-        command("prune", "--older-than", (timezone.localdate() - self.rng.choice(DAYS[1:])).days)
+        self.count_with("user_action")
+        self.count_with("item_action")
+        days = [
+            action.time.astimezone(self.zone).date() for action in known.actions_of(self.committed)
+        ]
+        first_kept = self.rng.choice(days or DAYS) + timedelta(1)
+        command("prune", "--older-than", (timezone.localdate() - first_kept).days)
+        assert not days or UserAction.objects.count() < len(self.committed)
 
 
 def for_random_histories(test):
@@ -83,7 +98,7 @@ def for_random_histories(test):
     @given(seed=st.integers(0, 2**32))
     def run(seed):
         rng = Random(f"{test.__name__} {seed}")
-        zone, batch_size = rng.choice(ZONES), rng.choice([1, 2, 3, 7, 1_000])
+        zone, batch_size = rng.choice(ZONES), rng.choice([1, 3, 7, 20, 1_000])
         for label in ("daytally_sources", "daytally_appenders", "daytally_stats"):
             for model in apps.get_app_config(label).get_models():
                 model.objects.all().delete()
@@ -109,7 +124,7 @@ def test_answers_are_right_as_rows_arrive_and_after_reload_and_rebuild(trial):
     trial.check()
     trial.count()
     trial.check(questions=30)
-    command("appender", "reload", "--all")
+    command("appender", "reload", "visit")
     command("appender", "run")
     trial.check(questions=2)
     trial.verify_and_rebuild()
@@ -130,6 +145,7 @@ def test_a_pruned_day_is_still_filtered_and_takes_late_rows_into_its_visits(tria
 @for_random_histories
 def test_the_counters_and_the_facts_give_one_answer(trial):
     trial.count()
+    trial.count_with("user_action")
     recount = trial.recount()
     for _ in range(12):
         question = random_question(trial.rng, recount, ["day", "week", "month", "weekday"])
@@ -142,6 +158,7 @@ def test_the_counters_and_the_facts_give_one_answer(trial):
 @for_random_histories
 def test_rows_come_in_the_order_asked_and_a_page_is_a_slice_of_them(trial):
     trial.count()
+    trial.count_with("user_action")
     rng, recount = trial.rng, trial.recount()
     for _ in range(15):
         question = random_question(rng, recount)
