@@ -29,6 +29,7 @@ PAGES = {
     "the top item": ("item", {"item_type": "product", "item_id": 1}),
     "explorer: page_view": ("explorer", {}),
     "explorer: page_path": ("explorer", {"statistic": "page_path"}),
+    "entry pages, compared": ("content", {"table": "entry_page"}),
     "item search": ("content", {"table": "items:page_view", "q": "product 12"}),
 }
 

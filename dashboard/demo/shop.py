@@ -75,11 +75,12 @@ class Shop:
         who = int(60_000 * chance() ** 2.5) + 1  # low numbers are the regulars
         is_bot = chance() < 0.07
         agent = self._pick(audience.BOTS) if is_bot else self._agents[who % len(self._agents)]
+        home = who - (who % 8 == 7)  # some share an address
         person = {
             "user_id": who if who % 6 == 0 else None,
-            "ip_address": f"2001:db8:{who:x}::1",
+            "ip_address": f"2001:db8:{home:x}::1",
             "user_agent": agent,
-            "country": self._countries[who % len(self._countries)],
+            "country": self._countries[home % len(self._countries)],
         }
         referrer, query = arrival
         cart_id, cart = f"cart-{next(self._ids)}", {}

@@ -39,9 +39,10 @@ class MetricSeries(ABC):
         return bisect_right(days, period.last) - bisect_left(days, period.first)
 
     def over(self, period: Period) -> Value:
-        """Over those of the days that are known. A zero would speak for the others too."""
+        """Over those of the days that are known. A count of zero would speak for the others too."""
         (value,) = self._where_counted([period])
-        return value or None if self.unknown_days(period) else value
+        is_count = not self.metric.asked_with
+        return None if is_count and not value and self.unknown_days(period) else value
 
     def over_each(self, periods: Sequence[Period]) -> list[Value]:
         """The points of a chart. One that lacks a day would look like a fall, so it is a gap."""

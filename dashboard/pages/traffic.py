@@ -16,6 +16,7 @@ from dashboard.widgets.tables import Column, Table
 from stats.queries.answering import property_names
 from stats.queries.series import Sum
 
+_PROPERTIES_ON_THE_PAGE = 12
 _ARRIVALS = [Column("value", _("Arrivals")), SHARE]
 ACTION_COLUMNS = [Column("value", _("Count")), SHARE]
 
@@ -66,7 +67,7 @@ def acquisition(query: PageQuery) -> Layout:
             SOURCES,
             _origins("referrer", _("Referrers"), _("Host"), "referrer_host"),
             _origins("campaign", _("Campaigns"), _("Campaign"), "utm_campaign", [VIEWS, SHARE]),
-            breakdown("medium", _("Campaign media"), "utm_medium"),
+            breakdown("medium", _("Campaign mediums"), "utm_medium"),
             breakdown("content", _("Campaign content"), "utm_content"),
             breakdown("term", _("Campaign terms"), "utm_term"),
         ],
@@ -112,6 +113,11 @@ def _properties(query: PageQuery) -> list[Table]:
     if not (name := query.asked["property"] or next(iter(names), "")):
         return []
     columns = [Column("actions", _("Actions")), VISITORS]
-    table = breakdown(f"property:{name}", _("Event properties"), _("Value"), columns)
-    choices = {each: query.link("content", table="property", property=each) for each in names}
+    has_sign = "=" in name or "~" in name  # no filter can name it
+    table = breakdown(
+        f"property:{name}", _("Event properties"), _("Value"), columns, keeps_missing=has_sign
+    )
+    is_alone = query.asked["table"] == "property"
+    offered = dict.fromkeys([*names[: None if is_alone else _PROPERTIES_ON_THE_PAGE], name])
+    choices = {each: query.link("content", table="property", property=each) for each in offered}
     return [replace(table, key="property", choices=choices, chosen=name)]

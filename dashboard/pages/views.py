@@ -51,7 +51,8 @@ def show_page(request: HttpRequest, page: str) -> HttpResponse:
     request.current_app = admin_site().name
     declared = DeclaredStatistics()
     try:
-        return _answer(request, page, PageQuery(request.GET, declared))
+        with rollups.read_together(()):
+            return _answer(request, page, PageQuery(request.GET, declared))
     except (BadParameter, BadQuestion) as fault:
         return _refuse(request, page, fault, declared)
 
@@ -71,8 +72,7 @@ def _answer(request: HttpRequest, page: str, query: PageQuery) -> HttpResponse:
     if not query.declared.span:
         return _render(request, "empty", context | {"picker": None})
     if table:
-        with rollups.read_together(()):
-            context["shown"] = tables.ShownTable(table, query, alone=True)
+        context["shown"] = tables.ShownTable(table, query, alone=True)
         return _render(request, "ranking", context)
     return _render(request, "page", context | _figures(layout, query))
 
@@ -113,7 +113,9 @@ def _asked_table(layout: Layout, query: PageQuery) -> tables.Table | None:
 def _export(layout: Layout, table: tables.Table | None, query: PageQuery) -> HttpResponse:
     period = query.selection.period
     if table:
-        return csv_response(table.key, period, tables.exported(table, query))
+        lacking = len(query.unknown_days(table.sources))  # which no cell can show
+        name = f"{table.key}-without-{lacking}-unknown-days" if lacking else table.key
+        return csv_response(name, period, tables.exported(table, query))
     trend = Trend(layout.subject, layout.cards(query.asked["metric"]), query)
     return csv_response(trend.charted.metric.key, period, trend.exported())
 
@@ -133,7 +135,7 @@ def _figures(layout: Layout, query: PageQuery) -> dict[str, Any]:
 
 
 def _preview(table: tables.Table, query: PageQuery) -> tables.ShownTable:
-    """Where no visit of the range is known, the counters' table stands in."""
+    """The counters' table stands in for one that unknown days may have left empty."""
     shown = tables.ShownTable(table, query, alone=False)
     if table.counted and shown.unknown_days and not shown.rows:
         return tables.ShownTable(table.counted, query, alone=False)

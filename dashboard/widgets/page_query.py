@@ -37,7 +37,7 @@ def parameters(given: QueryDict) -> dict[str, Any]:
     form.fields = {
         "metric": forms.CharField(required=False, strip=False),
         "table": forms.CharField(required=False),
-        "property": forms.CharField(required=False, strip=False),
+        "property": forms.CharField(required=False),
         "q": forms.CharField(required=False, max_length=200),
         "page": forms.IntegerField(required=False, min_value=1),
         "statistic": forms.CharField(required=False),

@@ -8,6 +8,7 @@ import polars as pl
 from django.core.paginator import Paginator
 from django.utils.translation import gettext as _
 
+from dashboard.figures.declared import VISITS
 from dashboard.figures.labels import (
     item_type_label,
     item_type_labels,
@@ -114,12 +115,12 @@ class ShownTable:
     """The part of a table that a page shows."""
 
     def __init__(self, table: Table, query: PageQuery, *, alone: bool) -> None:
-        comparable = query.selection_for(table.sources).comparable
+        period, comparable = query.selection.period, query.selection_for(table.sources).comparable
         compared = comparable if alone or not table.is_costly else None
         #: It is drawn as columns, one for each hour.
         self.is_clock = table.dimension == "hour_of_day" and not alone
         if table.load_top and not (alone or compared):
-            frame, total = table.load_top(query.selection.period, PREVIEW_ROWS)
+            frame, total = table.load_top(period, PREVIEW_ROWS)
         else:
             frame = _found(table, query, compared, query.asked["q"] if alone else "")
             total = frame.height
@@ -128,11 +129,14 @@ class ShownTable:
         self.total = formats.figure(total, "count")
         #: How many of the range's days it leaves out.
         self.unknown_days = len(query.unknown_days(table.sources))
+        known = query.declared.coverage.get(VISITS)
+        self.is_unknown = bool(self.unknown_days) and not (known and (known & period).days)
         self.page = paginator.get_page(query.asked["page"] if alone else 1)
         self.columns = _columns(table, frame)
         shown = _with_names(table, frame.slice(max(self.page.start_index() - 1, 0), len(self.page)))
         top = frame[self.columns[0].name].max() if table.has_bars else None
         self.rows = [Row(table, self.columns, query, row, top) for row in shown.to_dicts()]
+        self.top = self.columns[0].written(top, "") if self.is_clock else ""
         self.is_compared = any(row.change for row in self.rows)
         own_days = compared if compared and compared != query.selection.comparable else ()
         #: The days that its changes compare, where they are not those that the page names.

@@ -30,6 +30,16 @@ def test_a_card_covers_the_known_days_and_its_chart_has_a_gap(pruned, show):
     assert cells(show(format="csv"))[2] == ["2026-10-05", "2026-10-05", ""]
 
 
+def test_a_table_says_what_it_leaves_out(pruned, show):
+    assert (cards(show())["bounce_rate"], rows(show(), "source")[0][:2]) == (
+        "0%",
+        ("Facebook", "1"),
+    )
+    assert "Nothing in these days. All time without 1 unknown day" in text(show("acquisition"))
+    exported = show(table="source", format="csv")
+    assert "source-without-1-unknown-days_" in exported["Content-Disposition"]
+
+
 def test_unknown_days_are_no_growth(pruned, show):
     found = changes(show())
     assert (found["visitors"], found["visits"], found["page_views"]) == (None, None, "↑ 300%")

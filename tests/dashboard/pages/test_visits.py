@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from tests.counting import command
+from tests.counting import command, count_all, insert
 from tests.dashboard.known import FORMULA, MARKUP
 from tests.dashboard.shown import cards, cells, changes, chart, rows, text
+from tests.dashboard.visits import AN, seen
 
 pytestmark = pytest.mark.usefixtures("visits")
 
@@ -121,6 +122,12 @@ def test_countries_are_named_and_found_in_the_readers_language(show, client):
 def test_each_property_has_a_link_to_its_values(show):
     assert "table=property&amp;property=seats" in show("content").text
     assert rows(show("content", table="property", property="seats")) == [("3", "1", "1")]
+
+
+def test_a_property_whose_name_looks_like_a_filter_is_shown(show):
+    insert("actions", seen("2026-10-09 10:00:00", AN) | {"properties": '{"a=b": "c"}'})
+    count_all()
+    assert ("c", "1", "1") in rows(show("content"), "property")
 
 
 def test_an_empty_site_search_names_its_setting(show):
