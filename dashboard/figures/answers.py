@@ -5,18 +5,20 @@ from typing import Any
 
 from dashboard.figures.metrics import Metric
 from stats import query
+from stats.queries.counters import Counters
 from stats.queries.periods import Period
 
 Row = dict[str, Any]
 
 
 class Answers:
-    def __init__(self, metrics: Iterable[Metric]) -> None:
+    def __init__(self, metrics: Iterable[Metric], counters: Counters) -> None:
         self._metrics = [name for each in metrics for name in (each.asked, each.asked_with) if name]
+        self._counters = counters
         self._rows: dict[Period, Row] = {}
 
     def of_only(self, metric: Metric) -> "Answers":
-        return Answers([metric])
+        return Answers([metric], self._counters)
 
     def over_each(self, periods: Sequence[Period]) -> list[Row]:
         """The periods are in order, and share no day. One without figures has an empty row."""
@@ -25,9 +27,14 @@ class Answers:
         return [self._rows[period] for period in periods]
 
     def _ask(self, periods: list[Period]) -> list[Row]:
-        first, last = periods[0].first, periods[-1].last
-        if len(periods) == 1:
-            return query(self._metrics, first=first, last=last).rows or [{}]
-        answer = query(self._metrics, by=["period"], periods=periods, first=first, last=last)
-        found = {row["period"]: row for row in answer.rows}
+        is_split = len(periods) > 1
+        answer = query(
+            self._metrics,
+            by=["period"] if is_split else [],
+            first=periods[0].first,
+            last=periods[-1].last,
+            periods=periods if is_split else None,
+            counters=self._counters,
+        )
+        found = {row.get("period", 0): row for row in answer.rows}
         return [found.get(place, {}) for place in range(len(periods))]

@@ -10,6 +10,7 @@ from appenders.clock import today
 from dashboard.figures.answers import Answers
 from dashboard.figures.declared import DeclaredStatistics
 from dashboard.figures.metrics import Metric
+from stats.queries.counters import Counters
 from stats.queries.periods import LATEST, Period
 from stats.queries.reading import Subject
 from stats.queries.series import Number, Series, Sum, series
@@ -102,7 +103,7 @@ def measure(
 ) -> list[MetricSeries]:
     """Each answers for the period, and for any part of it."""
     asked = [metric for metric in metrics if metric.is_asked(subject)]
-    answers = Answers(asked)
+    answers = Answers(asked, Counters(period))
     sums = {each for metric in metrics if metric not in asked for each in metric.sums}
     found = series(subject, sums, period)
     return [
