@@ -29,28 +29,32 @@ def breakdown(
     """Each column is named for its metric. The missing value is the empty record type."""
     types = {c.name: pl.Int64 if c.unit == "count" else pl.Float64 for c in columns}
 
-    def load_top(period: Period, limit: int | None = None) -> tuple[pl.DataFrame, int]:
-        answer = query(
-            list(types),
-            by=[dimension],
-            where=[] if keeps_missing else [f"{dimension}!="],
-            first=period.first,
-            last=period.last,
-            limit=limit,
-        )
+    # No filter can name a property that has one of these signs.
+    can_filter = not {"=", "~"} & {*dimension}
+    usual = [f"{dimension}!="] if can_filter and not keeps_missing else []
+
+    def ask(
+        period: Period, limit: int | None = None, where: list[str] = usual
+    ) -> tuple[pl.DataFrame, int]:
+        answer = query(list(types), [dimension], where, period.first, period.last, limit=limit)
         rows = pl.DataFrame(answer.rows, {dimension: pl.String, **types}, strict=False)
         return rows.select(*types, record_type=pl.nth(0).fill_null("")), answer.count
+
+    def load_only(period: Period, values: list[str]) -> pl.DataFrame:
+        rows, _count = ask(period, where=[f"{dimension}={value}" for value in values])
+        return rows.filter(pl.col("record_type").is_in(values))  # a filter may ignore letter case
 
     return Table(
         dimension,
         title,
         heading,
         columns,
-        lambda period: load_top(period)[0],
+        lambda period: ask(period)[0],
         [declared.VISITS],
         is_costly=True,
         dimension=dimension,
-        load_top=load_top,
+        load_top=ask,
+        load_only=load_only if can_filter else None,
     )
 
 

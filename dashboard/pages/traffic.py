@@ -113,10 +113,7 @@ def _properties(query: PageQuery) -> list[Table]:
     if not (name := query.asked["property"] or next(iter(names), "")):
         return []
     columns = [Column("actions", _("Actions")), VISITORS]
-    has_sign = "=" in name or "~" in name  # no filter can name it
-    table = breakdown(
-        f"property:{name}", _("Event properties"), _("Value"), columns, keeps_missing=has_sign
-    )
+    table = breakdown(f"property:{name}", _("Event properties"), _("Value"), columns)
     is_alone = query.asked["table"] == "property"
     offered = dict.fromkeys([*names[: None if is_alone else _PROPERTIES_ON_THE_PAGE], name])
     choices = {each: query.link("content", table="property", property=each) for each in offered}

@@ -73,6 +73,8 @@ class Table:
     dimension: str = ""
     #: The first so many rows and the number of them all, where that is quicker than `load`.
     load_top: Callable[[Period, int], tuple[pl.DataFrame, int]] | None = None
+    #: With `load_top`: the rows of these record types alone.
+    load_only: Callable[[Period, list[str]], pl.DataFrame] | None = None
     #: For a table of visits, the counters' nearest one, which has the unknown days too.
     counted: "Table | None" = None
     #: What to do about it when it is empty.
@@ -119,19 +121,17 @@ class ShownTable:
         compared = comparable if alone or not table.is_costly else None
         #: It is drawn as columns, one for each hour.
         self.is_clock = table.dimension == "hour_of_day" and not alone
-        if table.load_top and not (alone or compared):
-            frame, total = table.load_top(period, PREVIEW_ROWS)
-        else:
-            frame = _found(table, query, compared, query.asked["q"] if alone else "")
-            total = frame.height
-        paginator = Paginator(range(total), PAGE_ROWS if alone or self.is_clock else PREVIEW_ROWS)
+        size = PAGE_ROWS if alone or self.is_clock else PREVIEW_ROWS
+        number, search = (query.asked["page"] or 1, query.asked["q"]) if alone else (1, "")
+        frame, total = _up_to_page(table, query, compared, search, number, size)
+        paginator = Paginator(range(total), size)
         self.table = table
         self.total = formats.figure(total, "count")
         #: How many of the range's days it leaves out.
         self.unknown_days = len(query.unknown_days(table.sources))
         known = query.declared.coverage.get(VISITS)
         self.is_unknown = bool(self.unknown_days) and not (known and (known & period).days)
-        self.page = paginator.get_page(query.asked["page"] if alone else 1)
+        self.page = paginator.get_page(number)
         self.columns = _columns(table, frame)
         shown = _with_names(table, frame.slice(max(self.page.start_index() - 1, 0), len(self.page)))
         top = frame[self.columns[0].name].max() if table.has_bars else None
@@ -175,6 +175,27 @@ def exported(table: Table, query: PageQuery) -> Iterator[Sequence[object]]:
 
 def _columns(table: Table, frame: pl.DataFrame) -> list[Column]:
     return [column for column in table.columns if column.name in frame.columns]
+
+
+def _up_to_page(
+    table: Table,
+    query: PageQuery,
+    compared: tuple[Period, Period] | None,
+    search: str,
+    number: int,
+    size: int,
+) -> tuple[pl.DataFrame, int]:
+    """The rows at least to the end of that page, and the number of them all."""
+    if table.load_top and table.load_only and not search:
+        frame, total = table.load_top(query.selection.period, number * size)
+        if not compared:
+            return frame, total
+        if total > size:  # only the page's own rows are compared, so none that fell to zero
+            shown = frame["record_type"][(frame.height - 1) // size * size :].to_list()
+            later, earlier = (table.load_only(days, shown) for days in compared)
+            return _with_comparison(table, frame, later, earlier), total
+    frame = _found(table, query, compared, search)
+    return frame, frame.height
 
 
 def _found(

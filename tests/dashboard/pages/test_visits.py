@@ -105,6 +105,20 @@ def test_a_table_of_visits_compares_its_visitors(show):
     assert [row.change and row.change.text for row in shown] == ["↑ 100%", "0%", None]
 
 
+@pytest.mark.parametrize(("number", "first"), [(1, "/tea"), (2, "/n/48"), (9, "/n/48")])
+def test_each_page_of_a_long_table_of_visits_is_compared(show, number, first):
+    def entry(day, n, path):
+        return seen(f"{day} 10:00:00", {"ip_address": f"198.51.100.{n}"}, path)
+
+    earlier = [entry("2026-09-30", n, path) for n, path in enumerate(["/n/49", "/n/49", "/gone"])]
+    insert("actions", *earlier, *(entry("2026-10-08", n, f"/n/{n:02}") for n in range(51)))
+    count_all()
+    shown = show("content", table="entry_page", page=number).context["shown"]
+    changed = {row.label: row.change.text for row in shown.rows if row.change}
+    assert (shown.total, shown.rows[0].label) == ("53", first)
+    assert changed == ({"/": "0%"} if number == 1 else {"/n/49": "↓ 50%"})
+
+
 def test_hours_are_all_there_in_order(show):
     visits = {9: "3", 21: "2"}
     expected = [(f"{hour:02}:00", visits.get(hour, "0")) for hour in range(24)]
