@@ -45,15 +45,16 @@ class Dictionary:
                 part.append(texts)
             yield part
 
-    def values_of(self, codes: np.ndarray) -> list[str | None]:
-        firsts = np.array([0, *(chunk.first_code for chunk in self.chunks)])
-        places = np.searchsorted(firsts, codes, "right") - 1
-        values = np.empty(len(codes), object)
-        for place in set(places.tolist()):
-            texts = self.texts([self.chunks[place - 1]])[0] if place else self._fixed
-            rows = np.flatnonzero(places == place)
-            values[rows] = texts.gather(codes[rows] - firsts[place]).to_list()
-        return list(values)
+    def values_of(self, codes: np.ndarray) -> pl.Series:
+        """The codes are in order."""
+        edges = np.searchsorted(codes, [*(chunk.first_code for chunk in self.chunks), len(self)])
+        values = self._fixed[codes[: edges[0]]]
+        for at in np.flatnonzero(np.diff(edges)):
+            chunk = self.chunks[at]
+            values.append(
+                self.texts([chunk])[0][codes[edges[at] : edges[at + 1]] - chunk.first_code]
+            )
+        return values
 
     def encode(self, values: pl.Series) -> tuple[np.ndarray, pl.Series]:
         """The codes, and the new values that must be appended for those to hold."""

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import date, datetime
+from typing import NamedTuple
 
 from stats.queries.periods import EARLIEST, LATEST, Period
 from stats.queries.vocabulary import (
@@ -16,7 +16,6 @@ from stats.queries.vocabulary import (
     MOST_FILTERS,
     OF_ACTIONS,
     OF_VISITS,
-    PROPERTY,
     Dimension,
     Level,
     dimension_named,
@@ -33,13 +32,13 @@ class BadQuestion(ValueError):
     pass
 
 
-@dataclass
-class Condition:
+class Condition(NamedTuple):
     """All the filters on one dimension. An empty text stands for a missing value."""
 
-    one_of: list[str] = field(default_factory=list)
-    none_of: list[str] = field(default_factory=list)
-    contains: list[str] = field(default_factory=list)
+    one_of: tuple[str, ...]
+    none_of: tuple[str, ...]
+    contains: tuple[str, ...]
+    has_case: bool
 
 
 class Question:
@@ -136,21 +135,24 @@ def _cannot_split(metric: str, dimension: str) -> BadQuestion:
 def _conditions(filters: list[str]) -> dict[str, Condition]:
     if len(filters) > MOST_FILTERS:
         raise BadQuestion(f"A question takes up to {MOST_FILTERS} filters.")
-    conditions: dict[str, Condition] = defaultdict(Condition)
+    values: dict[str, dict[str, list[str]]] = defaultdict(lambda: {"=": [], "!=": [], "~": []})
     for text in filters:
         if not (found := _FILTER.fullmatch(text.encode(errors="replace").decode())):
             raise BadQuestion(f"“{text}” is no filter. Write NAME=VALUE, NAME!=VALUE or NAME~TEXT.")
         name, sign, value = _name(found[1]), found[2], found[3]
-        condition, dimension = conditions[name], _known(name)
-        if sign == "~":
-            condition.contains.append(value.lower())
-            continue
-        if not dimension.has_case or name.startswith(PROPERTY):
-            value = value.strip() if dimension.has_case else value.strip().lower()
-        if dimension.example and value:
-            value = _time_value(name, dimension, value)
-        (condition.one_of if sign == "=" else condition.none_of).append(value)
-    return dict(conditions)
+        values[name][sign].append(value.lower() if sign == "~" else _compared(name, value))
+    return {
+        name: Condition._make([*map(tuple, by_sign.values()), _known(name).has_case])
+        for name, by_sign in values.items()
+    }
+
+
+def _compared(name: str, value: str) -> str:
+    dimension = _known(name)
+    if dimension.has_case:
+        return value
+    value = value.strip().lower()
+    return _time_value(name, dimension, value) if dimension.example and value else value
 
 
 def _time_value(name: str, dimension: Dimension, text: str) -> str:

@@ -36,10 +36,7 @@ class Totals:
         self._question, self.counted, self._listing = question, counted, listing
         unknown = listing.unknown_days(question.period) if listing else []
         found = {day for types in counted.values() for days in types.values() for day in days}
-        # Newest first, since those pieces are the ones that a batch may replace meanwhile.
-        days = self._asked(
-            sorted(found.union(unknown, listing.days if listing else ()), reverse=True)
-        )
+        days = self._asked(found.union(unknown, listing.days if listing else ()))
         self._days = {day: place for place, day in enumerate(days)}
         self.unknown_days = [day for day in unknown if day in self._days]
         dictionaries = listing.dictionaries if listing else {}
@@ -80,15 +77,20 @@ class Totals:
             seen = np.flatnonzero(sightings)
             self.groups.sums["comparable_visitors"][seen] = visitors.count(seen, sightings)
 
-    def _asked(self, days: list[date]) -> list[date]:
-        question = self._question
-        days = [day for day in days if day in question.period]
+    def _asked(self, found: set[date]) -> list[date]:
+        """Newest first, since those pieces are the ones that a batch may replace meanwhile."""
+        question, first, last = (
+            self._question,
+            self._question.period.first,
+            self._question.period.last,
+        )
+        days = sorted([day for day in found if first <= day <= last], reverse=True)
         if question.periods is not None:
             asked = {day for period in question.periods for day in period.dates()}
             days = [day for day in days if day in asked]
         for name in question.at(Level.DAY, question.where):
             axis = axis_of(name, question, days, {})
-            is_met = axis.matches(question.where[name], has_case=False)
+            is_met = axis.matches(question.where[name])
             codes = axis.codes({"day": np.arange(len(days))}.__getitem__)
             days = [day for day, code in zip(days, codes, strict=True) if is_met[code]]
         return days

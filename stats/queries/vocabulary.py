@@ -10,10 +10,10 @@ from stats.declarations import Scope
 from stats.facts.layout import AUDIENCE, TRAFFIC
 
 MOST_DIMENSIONS, MOST_FILTERS = 3, 100
-#: In one answer. With a limit, the question may have more.
-MOST_ROWS = 250_000
+#: In one answer. The others are reached with a limit and an offset.
+MOST_ROWS = 100_000
 #: Of the values of two or three dimensions that occur together, with or without a limit.
-MOST_COMBINATIONS = 2_000_000
+MOST_COMBINATIONS = 1_000_000
 PROPERTY = "property:"
 
 

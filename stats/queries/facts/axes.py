@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -17,31 +18,33 @@ ColumnOf = Callable[[str], np.ndarray]
 
 
 class Axis:
-    def __init__(self, codes: Callable[[ColumnOf], np.ndarray], values: Sequence[Value]) -> None:
-        self.codes, self._values = codes, values
+    def __init__(
+        self, codes: Callable[[ColumnOf], np.ndarray], values: Sequence[Value] | pl.Series
+    ) -> None:
+        self.codes, self._values = codes, pl.Series(values)
 
     def __len__(self) -> int:
         return len(self._values)
 
     def values_of(self, codes: np.ndarray) -> list[Value]:
-        return [self._values[code] for code in codes.tolist()]
+        distinct, places = np.unique(codes, return_inverse=True)
+        return list(map(self._values_in_order(distinct).to_list().__getitem__, places.tolist()))
 
-    def texts(self) -> Iterable[pl.Series]:
-        yield pl.Series(self._values).cast(pl.String)
+    def ranks_of(self, codes: np.ndarray, *, is_descending: bool = False) -> np.ndarray:
+        """Numbers that sort as the values do. A missing value comes last either way."""
+        ranks = np.zeros(len(self), np.uint32)
+        ranks[codes] = 1
+        distinct = np.flatnonzero(ranks)
+        order = self._values_in_order(distinct).arg_sort(descending=is_descending, nulls_last=True)
+        ranks[distinct[order.to_numpy()]] = np.arange(len(order))
+        return ranks.take(codes)
 
-    def matches(self, condition: Condition, *, has_case: bool) -> np.ndarray:
+    def matches(self, condition: Condition) -> np.ndarray:
         """For each code, whether its value meets the condition."""
-        text = pl.col("text").fill_null("")
-        compared = text if has_case else text.str.to_lowercase()
-        tests = [compared.is_in(condition.one_of)] if condition.one_of else []
-        if condition.none_of:
-            tests.append(~compared.is_in(condition.none_of))
-        for part in condition.contains:
-            tests += [text != "", text.str.to_lowercase().str.contains(part, literal=True)]
-        is_met = pl.all_horizontal(tests)
-        return np.concatenate(
-            [t.to_frame("text").select(is_met).to_series().to_numpy() for t in self.texts()]
-        )
+        return _matches([self._values.cast(pl.String)], condition)
+
+    def _values_in_order(self, codes: np.ndarray) -> pl.Series:
+        return self._values[codes]
 
 
 class _StoredAxis(Axis):
@@ -52,11 +55,28 @@ class _StoredAxis(Axis):
     def __len__(self) -> int:
         return len(self._dictionary)
 
-    def values_of(self, codes: np.ndarray) -> list[Value]:
-        return list(self._dictionary.values_of(codes))
+    def matches(self, condition: Condition) -> np.ndarray:
+        return _stored_matches(self._dictionary, condition)
 
-    def texts(self) -> Iterable[pl.Series]:
-        return self._dictionary.in_parts()
+    def _values_in_order(self, codes: np.ndarray) -> pl.Series:
+        return self._dictionary.values_of(codes)
+
+
+def _matches(parts: Iterable[pl.Series], condition: Condition) -> np.ndarray:
+    text = pl.col("text").fill_null("")
+    compared = text if condition.has_case else text.str.to_lowercase()
+    tests = [compared.is_in(condition.one_of)] if condition.one_of else []
+    if condition.none_of:
+        tests.append(~compared.is_in(condition.none_of))
+    for part in condition.contains:
+        tests += [text != "", text.str.to_lowercase().str.contains(part, literal=True)]
+    found = (part.to_frame("text").select(pl.all_horizontal(tests)).to_series() for part in parts)
+    return np.concatenate([is_met.to_numpy() for is_met in found])
+
+
+@lru_cache(4)  # a page asks several questions under the same filters
+def _stored_matches(dictionary: Dictionary, condition: Condition) -> np.ndarray:
+    return _matches(dictionary.in_parts(), condition)
 
 
 def axis_of(
@@ -93,7 +113,7 @@ def _of_property(name: str, sets: Dictionary) -> Axis:
     values = pl.concat([part.str.extract(pattern) for part in sets.in_parts()])
     by_set = values.rank("dense").fill_null(0).to_numpy()
     distinct = values.unique().sort(nulls_last=False)  # the empty set is always there
-    return Axis(lambda of: by_set.take(of("properties")), distinct.to_list())
+    return Axis(lambda of: by_set.take(of("properties")), distinct)
 
 
 def property_names(sets: Dictionary) -> list[str]:

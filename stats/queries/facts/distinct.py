@@ -9,8 +9,8 @@ import polars as pl
 from stats.facts.layout import changes
 from stats.streaming.spool import Spool
 
-#: More sightings than this are parked on disk, in partitions that share no visitor.
-MOST_HELD = 10_500_000
+#: Sightings of more bytes than this are parked on disk, in partitions that share no visitor.
+MOST_HELD = 60 * 2**20
 _PARTITIONS = 64
 #: A sighting takes as long to sort as this many flags take to clear and count.
 _FLAGS_A_SIGHTING = 40
@@ -21,14 +21,14 @@ Sightings = list[tuple[np.ndarray, np.ndarray]]
 class DistinctVisitors:
     def __init__(self) -> None:
         self._held: Sightings = []
-        self._held_count = 0
+        self._held_bytes = 0
         self._spool: Spool | None = None
 
     def add(self, groups: np.ndarray, visitors: np.ndarray) -> None:
         if len(groups):
             self._held.append((groups, visitors))
-            self._held_count += len(groups)
-        if self._held_count > MOST_HELD:
+            self._held_bytes += groups.nbytes + visitors.nbytes
+        if self._held_bytes > MOST_HELD:
             self._park()
 
     def sightings(self, size: int) -> np.ndarray:
@@ -68,7 +68,7 @@ class DistinctVisitors:
             )
             for (key,), part in rows.partition_by("in", as_dict=True, include_key=False).items():
                 self._spool.add(part, key)
-        self._held_count = 0
+        self._held_bytes = 0
 
     def _partitions(self) -> Iterator[Sightings]:
         if self._spool is None:

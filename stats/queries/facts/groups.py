@@ -5,34 +5,34 @@ from collections.abc import Sequence
 from math import prod
 
 import numpy as np
-import polars as pl
 
-from stats.queries.facts.axes import Axis, ColumnOf, Value
+from stats.queries.facts.axes import Axis, ColumnOf
 from stats.queries.questions import BadQuestion
 from stats.queries.vocabulary import MOST_COMBINATIONS
 
 #: Up to this many possible combinations, each has its number whether it occurs or not.
-MOST_NUMBERED_IN_ADVANCE = 2_000_000
+MOST_NUMBERED_IN_ADVANCE = 1_000_000
 
 
 class Groups:
     def __init__(self, axes: Sequence[Axis]) -> None:
-        self._axes, self._shape = axes, [max(1, len(axis)) for axis in axes]
+        self.axes, self._shape = axes, [max(1, len(axis)) for axis in axes]
         self.size = prod(self._shape)
-        #: Otherwise: the combinations that occur, in the order of their numbers.
-        self._found: pl.Series | None = None
+        #: Otherwise: the combinations that occur, in order, and their numbers.
+        self._found: np.ndarray | None = None
+        self._numbers = np.empty(0, np.uint32)
         if self.size >= 2**63:
             raise _too_many()
         if len(axes) > 1 and self.size > MOST_NUMBERED_IN_ADVANCE:
-            self._found, self.size = pl.Series(dtype=pl.Int64), MOST_COMBINATIONS
+            self._found, self.size = np.empty(0, np.int64), MOST_COMBINATIONS
         self.sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(self.size, np.int64))
 
     def of(self, column_of: ColumnOf, count: int) -> np.ndarray:
         """The group of each of `count` rows."""
-        if len(self._axes) < 2:
-            return self._axes[0].codes(column_of) if self._axes else np.zeros(count, np.uint8)
+        if len(self.axes) < 2:
+            return self.axes[0].codes(column_of) if self.axes else np.zeros(count, np.uint8)
         combined = np.zeros(count, np.int64)
-        for axis, size in zip(self._axes, self._shape, strict=True):
+        for axis, size in zip(self.axes, self._shape, strict=True):
             combined *= size
             combined += axis.codes(column_of)
         return (combined if self._found is None else self._numbered(combined)).astype(np.uint32)
@@ -44,23 +44,26 @@ class Groups:
         else:
             np.add.at(self.sums[name], groups, 1 if values is None else values.astype(np.int64))
 
-    def values_of(self, groups: np.ndarray) -> list[list[Value]]:
-        """A list for each dimension."""
-        combined = groups if self._found is None else self._found.gather(groups).to_numpy()
-        codes = np.unravel_index(combined, self._shape) if self._axes else ()
-        return [axis.values_of(some) for axis, some in zip(self._axes, codes, strict=True)]
+    def codes_of(self, groups: np.ndarray) -> tuple[np.ndarray, ...]:
+        """For each axis."""
+        if self._found is not None:
+            by_number = np.empty_like(self._found)
+            by_number[self._numbers] = self._found
+            groups = by_number.take(groups)
+        return np.unravel_index(groups, self._shape) if self.axes else ()
 
     def _numbered(self, combined: np.ndarray) -> np.ndarray:
         assert self._found is not None
-        asked = pl.Series(combined)
-        distinct = asked.unique()
-        known = self._found.is_in(distinct.implode()).arg_true()
-        old = self._found.gather(known)
-        new = distinct.filter(~distinct.is_in(old.implode()))
-        numbers = np.append(known.to_numpy(), len(self._found) + np.arange(len(new)))
-        if len(self._found.append(new)) > MOST_COMBINATIONS:
+        distinct, places = np.unique(combined, return_inverse=True)
+        at = np.searchsorted(self._found, distinct)
+        is_new = np.append(self._found, -1).take(at) != distinct
+        numbers = np.append(self._numbers, 0).take(at)
+        numbers[is_new] = len(self._found) + np.arange(np.count_nonzero(is_new))
+        self._found = np.insert(self._found, at[is_new], distinct[is_new])
+        self._numbers = np.insert(self._numbers, at[is_new], numbers[is_new])
+        if len(self._found) > MOST_COMBINATIONS:
             raise _too_many()
-        return asked.replace_strict(pl.concat([old, new]), numbers).to_numpy()
+        return numbers.take(places)
 
 
 def _too_many() -> BadQuestion:

@@ -13,7 +13,7 @@ from stats.queries.facts.blocks import Block, Rows, blocks
 from stats.queries.facts.distinct import DistinctVisitors
 from stats.queries.facts.groups import Groups
 from stats.queries.facts.listing import Listing
-from stats.queries.questions import Question
+from stats.queries.questions import Condition, Question
 from stats.queries.vocabulary import OF_ACTIONS, OF_VISITS, Level
 
 #: What a row adds to each sum. None is 1.
@@ -34,7 +34,8 @@ _FEW_CODES = 8
 
 
 class _Filter:
-    def __init__(self, axis: Axis, matches: np.ndarray) -> None:
+    def __init__(self, axis: Axis, condition: Condition) -> None:
+        matches = axis.matches(condition)
         self._axis, self._matches = axis, matches
         self._is_negated = 2 * np.count_nonzero(matches) > len(matches)
         self._codes = np.flatnonzero(matches != self._is_negated)
@@ -53,12 +54,7 @@ class Scan:
         self._groups = groups
         self._filters = {
             level: [
-                _Filter(
-                    axes[name],
-                    axes[name].matches(
-                        question.where[name], has_case=question.dimensions[name].has_case
-                    ),
-                )
+                _Filter(axes[name], question.where[name])
                 for name in question.at(level, question.where)
             ]
             for level in (Level.VISIT, Level.HOUR, Level.ACTION)

@@ -50,8 +50,8 @@ def erase(visitors: list[int], ids: pl.Series) -> dict[int, str | None]:
             _save(editor)
     for name in PERSONAL:
         _forget_unused(editor, dictionaries[name], is_used[name])
-    names = dictionaries["country"].values_of(np.array(list(countries.values()), np.intp))
-    return dict(zip(countries, names, strict=True))
+    names = pl.concat(dictionaries["country"].in_parts()).to_list()
+    return {row_id: names[code] for row_id, code in countries.items()}
 
 
 def _settle_countries(parts: dict[Part, Unpacked], is_row: np.ndarray) -> dict[int, int]:

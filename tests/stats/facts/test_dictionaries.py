@@ -21,5 +21,6 @@ def test_a_value_keeps_its_one_code_across_batches_and_chunks(monkeypatch, batch
         values += batch
         codes += editor.encode("source", pl.Series(batch, dtype=pl.String)).tolist()
     dictionary = editor.dictionaries["source"]
-    assert dictionary.values_of(np.array(codes, np.intp)) == values
+    distinct, places = np.unique(np.array(codes, np.intp), return_inverse=True)
+    assert dictionary.values_of(distinct)[places].to_list() == values
     assert len(dictionary) == len({None, "DIRECT", *values})
