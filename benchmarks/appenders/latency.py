@@ -22,7 +22,7 @@ SECONDS = 20
 LIMIT_SECONDS = 2
 FAILOVER_SECONDS = 15
 CELERY = ["-m", "celery", "-A", "config"]
-READERS = ("user_action", "item_action")
+READERS = ("user_action", "item_action", "visit")
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
@@ -93,7 +93,7 @@ def count_one_more_row() -> None:
 
 
 def longest_wait() -> float:
-    """From a row's commit until both its site-wide and its per-item figures can be read."""
+    """From a row's commit until its figures, site-wide and per item, and its visit can be read."""
     rows = list(traffic.history("actions", ROWS_A_SECOND * SECONDS, 1, 2, datetime.now(UTC)))
     count_one_more_row()  # so the scheduler is up and has no backlog
     tokens, seen_at = [0], [0.0]

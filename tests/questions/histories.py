@@ -34,7 +34,8 @@ def random_history(rng, zone, sittings=12):
             rng.choice(people),
             rng.choice([*[_TYPES] * 6, ["PAGE_TIME", "ENGAGED_VIEW"]]),
         )
-        links = [_link(rng) for _ in range(3)]  # so that Back and Reload happen
+        link = rng.choice([_link, _link, _advert])
+        links = [link(rng) for _ in range(3)]  # so that Back and Reload happen
         for _ in range(rng.choice([1, 1, 2, 3, 5, 9])):
             timed.append((moment, _row(rng, moment, person, types) | rng.choice(links)))
             moment += timedelta(seconds=rng.choice(_PAUSES))
@@ -70,6 +71,11 @@ def _link(rng):
     if rng.random() < 0.05:
         return {"url": None, "referrer": None}
     return {"url": url, "referrer": rng.choice(_REFERRERS)}
+
+
+def _advert(rng):
+    query = rng.choice([*known.ADVERTS, next(iter(known.ADVERTS)), ""])
+    return {"url": f"https://shop.example/mug?{query}".rstrip("?"), "referrer": None}
 
 
 def _row(rng, moment, person, types):

@@ -44,13 +44,18 @@ PAGES = {
     "https://help.shop.example/a.b(c": ("help.shop.example", "/a.b(c"),
 }
 _TET = {"source": "Facebook", "medium": "cpc", "campaign": "tet", "channel": "PAID"}
-#: A `channel` here comes before a referrer's, and a `source` too.
-QUERIES = {
-    "": {},
+#: Each differs from the first in one thing that makes an arrival, or only in what does not.
+ADVERTS = {
     "utm_source=fb&utm_medium=cpc&utm_campaign=Tet": _TET,
     "utm_source=fb&utm_medium=cpc&utm_campaign=tet&utm_content=Red&utm_term=a+mug": _TET
     | {"content": "red", "term": "a mug"},
     "utm_source=fb&utm_medium=cpc&utm_campaign=noel": _TET | {"campaign": "noel"},
+    "utm_source=bing&utm_medium=cpc&utm_campaign=tet": _TET | {"source": "Bing"},
+    "utm_source=fb&utm_campaign=tet": _TET | {"channel": "SOCIAL", "medium": None},
+}
+#: A `channel` here comes before a referrer's, and a `source` too.
+QUERIES = ADVERTS | {
+    "": {},
     "utm_source=newsletter": {"source": "newsletter", "channel": "EMAIL"},
     "gclid=1": {"source": "Google", "channel": "PAID"},
     "utm_campaign=tet": {"campaign": "tet"},
