@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -25,7 +26,7 @@ class Groups:
             raise _too_many()
         if len(axes) > 1 and self.size > MOST_NUMBERED_IN_ADVANCE:
             self._found, self.size = np.empty(0, np.int64), MOST_COMBINATIONS
-        self.sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(self.size, np.int64))
+        self.sums: dict[str, np.ndarray] = defaultdict(partial(np.zeros, self.size, np.int64))
 
     def of(self, column_of: ColumnOf, count: int) -> np.ndarray:
         """The group of each of `count` rows."""
