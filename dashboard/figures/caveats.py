@@ -1,8 +1,8 @@
-"""What an answer lacks, and why: days whose visits are not known, and days of older rules."""
+"""What an answer lacks, and why: unknown days, days of older rules, and rows that wait."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -12,6 +12,8 @@ from appenders.engine.older_rules import OlderDays, spelled
 from appenders.models import Checkpoint, State
 from appenders.monitoring import status
 from appenders.registry import get_appender, readers_of
+
+_A_FEW_TICKS = timedelta(seconds=5)
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,12 @@ class UnknownDays:
 class Caveats:
     unknown: list[UnknownDays]
     older: list[OlderDays]
+    behind: list[str] = field(default_factory=list)
 
     @property
     def notes(self) -> list[str]:
         older = [note for each in self.older for note in each.notes]
-        return [*(each.note for each in self.unknown), *older]
+        return [*(each.note for each in self.unknown), *older, *self.behind]
 
     def as_json(self) -> dict[str, Any]:
         """Only the keys that have something to say."""
@@ -46,6 +49,17 @@ def caveats(
 ) -> Caveats:
     unknown = sorted(filter(is_asked, unknown_days))
     return Caveats(_explained(unknown) if unknown else [], status.older_days(feeding, is_asked))
+
+
+def behind(feeding: list[BaseAppender]) -> list[str]:
+    """A note for each appender whose rows wait for longer than a tick. They may be of any day."""
+    recently = datetime.now(UTC) - _A_FEW_TICKS
+    return [
+        f"The figures may lack rows: {lag.name} has yet to count those stored since "
+        f"{lag.waiting_since:%Y-%m-%d %H:%M} UTC. See `appender status {lag.name}`."
+        for lag in (status.lags(feeding) if feeding else [])
+        if lag.waiting_since and (lag.state != State.STARTED or lag.waiting_since < recently)
+    ]
 
 
 def between(first: date | None, last: date | None) -> Callable[[date], bool]:

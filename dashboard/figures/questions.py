@@ -1,9 +1,10 @@
 """A question as the `query` command and the API take it."""
 
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from dashboard.figures.caveats import Caveats, between, caveats
+from dashboard.figures.caveats import Caveats, behind, between, caveats
 from dashboard.figures.declared import DeclaredStatistics
 from stats import Answer, query
 
@@ -16,4 +17,6 @@ def ask(
     declared = DeclaredStatistics()
     # A name in both tables is read from the site's.
     read = [(declared.scopes(name)[0], name) for name in answer.statistics]
-    return answer, caveats(declared.feeding(read), between(first, last), answer.unknown_days)
+    feeding = declared.feeding(read)
+    lacking = caveats(feeding, between(first, last), answer.unknown_days)
+    return answer, replace(lacking, behind=behind(feeding))

@@ -60,7 +60,7 @@ def columns_of(question: Question, totals: Totals) -> dict[str, Column]:
         if metric in question.from_counters or name == "comparable_orders":
             return totals.of_counter(name, currency)
         if name == "visitors":
-            return totals.visitors.sightings(totals.groups.size)
+            return totals.visitors.sightings.copy()
         return totals.groups.sums[name]
 
     columns = {}

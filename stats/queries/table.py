@@ -23,8 +23,7 @@ class Table:
         self.groups = np.flatnonzero(reduce(or_, has_figure, np.zeros(totals.groups.size, bool)))
         self._visitors = self.columns.get("visitors")
         if self._visitors:
-            self._sightings = self._visitors.top.copy()
-            self._is_counted = self._sightings <= 1
+            self._is_counted = totals.visitors.sightings <= 1
 
     def rows(
         self, ordering: Ordering | None, offset: int, limit: int | None
@@ -78,7 +77,7 @@ class Table:
         if column is self._visitors:
             if is_descending and count < len(groups):
                 # A group has no more visitors than sightings, so most need not be counted.
-                sightings = self._sightings[groups]
+                sightings = self._totals.visitors.sightings[groups]
                 likely = groups[2 * sightings >= np.partition(sightings, -count)[-count]]
                 self._count_visitors(likely)
                 groups = groups[sightings >= np.partition(column.top[likely], -count)[-count]]
@@ -89,7 +88,7 @@ class Table:
 
     def _count_visitors(self, groups: np.ndarray) -> None:
         if self._visitors and len(wanted := np.sort(groups[~self._is_counted[groups]])):
-            self._visitors.top[wanted] = self._totals.visitors.count(wanted, self._sightings)
+            self._visitors.top[wanted] = self._totals.visitors.count(wanted)
             self._is_counted[wanted] = True
 
 

@@ -10,8 +10,8 @@ from stats.queries.facts.axes import axis_of
 from stats.queries.facts.groups import Groups
 from stats.queries.facts.listing import Listing
 from stats.queries.facts.scan import Scan
-from stats.queries.periods import Period
 from stats.queries.questions import Question
+from stats.queries.series import Number
 from stats.queries.vocabulary import COUNTERS, METRICS, OF_ACTIONS, OF_VISITS, Level
 
 
@@ -50,12 +50,13 @@ class Totals:
 
     def of_counter(self, name: str, currency: str | None) -> np.ndarray:
         """As Python's own numbers, which are exact at any size."""
-        is_comparable = name == "comparable_orders"
-        sums = np.zeros(self.groups.size, object)
+        days = self._comparable if name == "comparable_orders" else self._days
+        by_day: list[Number] = [0] * len(self._days)
         for record_type, values in self.counted[name].items():
-            for day, value in values.items() if currency in (None, record_type) else ():
-                if day in (self._comparable if is_comparable else self._days):
-                    sums[self._day_groups[self._days[day]]] += value
+            for day in values.keys() & days if currency in (None, record_type) else ():
+                by_day[days[day]] += values[day]
+        sums = np.zeros(self.groups.size, object)
+        np.add.at(sums, self._day_groups, np.array(by_day, object))
         return sums
 
     def are_unknown(self) -> np.ndarray:
@@ -72,10 +73,14 @@ class Totals:
         wanted = _other_sums(self._question)
         self.visitors = scan.run(listing, self._days, wanted & (OF_VISITS | OF_ACTIONS))
         if "comparable_visitors" in wanted:
-            visitors = scan.run(listing, self._comparable, {"visitors"})
-            sightings = visitors.sightings(self.groups.size)
-            seen = np.flatnonzero(sightings)
-            self.groups.sums["comparable_visitors"][seen] = visitors.count(seen, sightings)
+            visitors = self.visitors
+            if (
+                "visitors" not in wanted
+                or (listing.days.keys() & self._days) - self._comparable.keys()
+            ):
+                visitors = scan.run(listing, self._comparable, {"visitors"})
+            seen = np.flatnonzero(visitors.sightings)
+            self.groups.sums["comparable_visitors"][seen] = visitors.count(seen)
 
     def _asked(self, found: set[date]) -> list[date]:
         """Newest first, since those pieces are the ones that a batch may replace meanwhile."""
@@ -96,12 +101,12 @@ class Totals:
         return days
 
     @cached_property
-    def _day_groups(self) -> list[int]:
+    def _day_groups(self) -> np.ndarray:
         count = len(self._days)
-        return list(self.groups.of({"day": np.arange(count)}.__getitem__, count).tolist())
+        return self.groups.of({"day": np.arange(count)}.__getitem__, count)
 
     @cached_property
     def _comparable(self) -> dict[date, int]:
-        period: Period = comparable_days()
+        period = comparable_days()
         unknown = set(self.unknown_days)
         return {day: at for day, at in self._days.items() if day in period and day not in unknown}

@@ -1,12 +1,14 @@
 """Counts each group's distinct visitors exactly, in bounded memory."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from stats.facts.layout import changes
+from stats.queries.facts.groups import add_to
 from stats.streaming.spool import Spool
 
 #: Sightings of more bytes than this are parked on disk, in partitions that share no visitor.
@@ -19,33 +21,25 @@ Sightings = list[tuple[np.ndarray, np.ndarray]]
 
 
 class DistinctVisitors:
-    def __init__(self) -> None:
+    def __init__(self, size: int) -> None:
+        #: For each group. It has no more visitors than that.
+        self.sightings = np.zeros(size, np.int64)
         self._held: Sightings = []
         self._held_bytes = 0
         self._spool: Spool | None = None
 
     def add(self, groups: np.ndarray, visitors: np.ndarray) -> None:
-        if len(groups):
-            self._held.append((groups, visitors))
-            self._held_bytes += groups.nbytes + visitors.nbytes
+        add_to(self.sightings, groups)
+        self._held.append((groups, visitors))
+        self._held_bytes += groups.nbytes + visitors.nbytes
         if self._held_bytes > MOST_HELD:
             self._park()
 
-    def sightings(self, size: int) -> np.ndarray:
-        """For each group. It has no more visitors than that."""
-        counts = np.zeros(size, np.int64)
-        for groups, _ in (each for partition in self._partitions() for each in partition):
-            if size == 1:
-                counts += len(groups)
-            else:
-                np.add.at(counts, groups, 1)
-        return counts
-
-    def count(self, wanted: np.ndarray, sightings: np.ndarray) -> np.ndarray:
+    def count(self, wanted: np.ndarray) -> np.ndarray:
         """For the wanted groups, which are in order."""
-        places = np.full(len(sightings), len(wanted), np.min_scalar_type(len(wanted)))
+        places = np.full(len(self.sightings), len(wanted), np.min_scalar_type(len(wanted)))
         places[wanted] = np.arange(len(wanted))
-        are_all = sightings[wanted].sum() == sightings.sum()
+        are_all = self.sightings[wanted].sum() == self.sightings.sum()
         counts = np.zeros(len(wanted), np.int64)
         for partition in self._partitions() if len(wanted) else ():
             chosen = []
@@ -60,14 +54,21 @@ class DistinctVisitors:
 
     def _park(self) -> None:
         self._spool = self._spool or Spool()
+        partitions: list[list[pl.DataFrame]] = [[] for _ in range(_PARTITIONS)]
         while self._held:
             groups, visitors = self._held.pop()
-            number, partition = np.divmod(visitors, _PARTITIONS)
+            keys = (visitors % _PARTITIONS).astype(np.uint8)
+            order = np.argsort(keys, kind="stable")
             rows = pl.DataFrame(
-                {"group": groups.astype(np.uint32), "visitor": number, "in": partition}
+                {"group": groups.take(order), "visitor": visitors.take(order) // _PARTITIONS}
             )
-            for (key,), part in rows.partition_by("in", as_dict=True, include_key=False).items():
-                self._spool.add(part, key)
+            for key, (first, after) in enumerate(
+                pairwise(np.searchsorted(keys.take(order), range(_PARTITIONS + 1)))
+            ):
+                partitions[key].append(rows.slice(first, after - first))
+        for key, frames in enumerate(partitions):
+            if frames:
+                self._spool.add(pl.concat(frames, how="vertical_relaxed", rechunk=True), key)
         self._held_bytes = 0
 
     def _partitions(self) -> Iterator[Sightings]:
@@ -75,10 +76,8 @@ class DistinctVisitors:
             yield self._held
             return
         self._park()
-        for key in range(_PARTITIONS):
-            yield [
-                (f["group"].to_numpy(), f["visitor"].to_numpy()) for f in self._spool.frames(key)
-            ]
+        for frames in map(self._spool.frames, range(_PARTITIONS)):
+            yield [(rows["group"].to_numpy(), rows["visitor"].to_numpy()) for rows in frames]
 
 
 def _count(sightings: Sightings, size: int) -> np.ndarray:

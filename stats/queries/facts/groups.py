@@ -38,13 +38,6 @@ class Groups:
             combined += axis.codes(column_of)
         return (combined if self._found is None else self._numbered(combined)).astype(np.uint32)
 
-    def add(self, name: str, groups: np.ndarray, values: np.ndarray | None = None) -> None:
-        """1 for each row, unless it has a value."""
-        if self.size == 1:
-            self.sums[name] += len(groups) if values is None else int(values.sum(dtype=np.int64))
-        else:
-            np.add.at(self.sums[name], groups, 1 if values is None else values.astype(np.int64))
-
     def codes_of(self, groups: np.ndarray) -> tuple[np.ndarray, ...]:
         """For each axis."""
         if self._found is not None:
@@ -65,6 +58,14 @@ class Groups:
         if len(self._found) > MOST_COMBINATIONS:
             raise _too_many()
         return numbers.take(places)
+
+
+def add_to(sums: np.ndarray, groups: np.ndarray, values: np.ndarray | None = None) -> None:
+    """1 for each row, unless it has a value."""
+    if len(sums) == 1:
+        sums += len(groups) if values is None else int(values.sum(dtype=np.int64))
+    else:
+        np.add.at(sums, groups, 1 if values is None else values.astype(np.int64))
 
 
 def _too_many() -> BadQuestion:

@@ -11,7 +11,7 @@ from stats.facts.layout import ENGAGED_VIEW, PAGE_VIEW, actions_of, changes
 from stats.queries.facts.axes import Axis, ColumnOf
 from stats.queries.facts.blocks import Block, Rows, blocks
 from stats.queries.facts.distinct import DistinctVisitors
-from stats.queries.facts.groups import Groups
+from stats.queries.facts.groups import Groups, add_to
 from stats.queries.facts.listing import Listing
 from stats.queries.questions import Condition, Question
 from stats.queries.vocabulary import OF_ACTIONS, OF_VISITS, Level
@@ -63,7 +63,7 @@ class Scan:
         self._is_by_action = bool(question.at(Level.ACTION, question.by))
 
     def run(self, listing: Listing, days: dict[date, int], sums: set[str]) -> DistinctVisitors:
-        visitors = DistinctVisitors()
+        visitors = DistinctVisitors(self._groups.size)
         for block in blocks(listing, days):
             tests = [is_met(block.runs) for is_met in self._filters[Level.VISIT]]
             if (is_current := block.is_current()) is not None:
@@ -102,7 +102,7 @@ class Scan:
             runs, groups = np.divmod(pairs.compress(changes(pairs)), size)
             rows = Rows(rows.block, runs.astype(np.intp))
         for name in sums:
-            self._groups.add(name, groups, _ADDENDS[name](rows.of_visit))
+            add_to(self._groups.sums[name], groups, _ADDENDS[name](rows.of_visit))
 
     def _add_actions(self, rows: Rows, sums: set[str]) -> None:
         for is_met in self._filters[Level.HOUR]:
@@ -110,7 +110,7 @@ class Scan:
         groups = self._groups.of(rows.of_action, len(rows.runs))
         for name in sums:
             added = rows.of_visit(name) if rows.actions is None else _ADDENDS[name](rows.of_action)
-            self._groups.add(name, groups, added)
+            add_to(self._groups.sums[name], groups, added)
 
 
 def _rows(block: Block, is_kept: np.ndarray, acted: Rows | None, *, with_actions: bool) -> Rows:

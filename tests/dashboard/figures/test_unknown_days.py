@@ -92,7 +92,8 @@ def test_days_that_are_yet_to_be_counted_are_told_from_pruned_ones(pruned, show,
     insert("actions", seen("2026-10-09 10:00:00", AN))
     command("appender", "run", "user_action")
     Checkpoint.objects.filter(name="visit").update(state=state)
-    lost, waiting = notes("query", "--metrics=visits", "--from=2026-10-04").splitlines()
+    lost, waiting, behind = notes("query", "--metrics=visits", "--from=2026-10-04").splitlines()
+    assert "visit has yet to count" in behind
     assert "2026-10-05: history was pruned" in lost
     assert waiting.startswith("Visits are not known yet for 2026-10-09")
     assert cause in waiting
@@ -116,3 +117,12 @@ def test_older_rules_are_named_only_where_their_counters_answered(visits, ask):
         "2026-09-20"
     ]
     assert notes("query", "--metrics=page_views", "--by=page") == ""
+
+
+def test_a_day_that_is_counted_in_part_is_not_passed_off_as_whole(db):
+    insert("actions", seen("2026-10-09 10:00:00", AN))
+    count_all()
+    assert notes("query", "--metrics=visits") == ""
+    command("appender", "stop", "visit")
+    insert("actions", seen("2026-10-09 15:00:00", AN))
+    assert "visit has yet to count" in notes("query", "--metrics=visits")
