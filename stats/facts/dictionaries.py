@@ -8,7 +8,7 @@ import polars as pl
 
 from stats.facts import blobs
 from stats.facts.cache import Cache, Fetch
-from stats.facts.layout import FIXED_VALUES, Part
+from stats.facts.layout import FIXED_VALUES, Part, narrowed
 
 _CHUNK_VALUES, _CHUNK_BYTES = 4_096, 2**19
 _CHUNKS_AT_A_TIME = 32
@@ -60,7 +60,7 @@ class Dictionary:
         """The codes, and the new values that must be appended for those to hold."""
         new = values.drop_nulls().unique(maintain_order=True)
         if new.is_empty():
-            return np.zeros(len(values), np.uint32), new
+            return np.zeros(len(values), np.uint8), new
         texts, codes, first = [], [], 0
         for part in self.in_parts():
             found = part.is_in(new.implode()).arg_true()
@@ -71,7 +71,7 @@ class Dictionary:
                 break
         all_codes = np.concatenate([*codes, len(self) + np.arange(len(new))])
         coded = values.replace_strict(pl.concat([*texts, new]), all_codes, default=0)
-        return coded.to_numpy().astype(np.uint32), new
+        return narrowed(coded.to_numpy()), new
 
     def append(self, new: pl.Series) -> tuple[list[Chunk], dict[Chunk, blobs.Blobs]]:
         """The chunks that it replaces, and those that it makes."""

@@ -39,6 +39,7 @@ BEFORE_NAME, BEFORE_VALUE = "\x1e", "\x1f"
 class Part(StrEnum):
     """What is fetched together."""
 
+    #: Of the runs, what a batch needs in order to find its visitors.
     VISITORS = "visitors"
     RUNS = "runs"
     ACTIONS = "actions"
@@ -50,9 +51,9 @@ class Part(StrEnum):
 
 #: A stored column is known by its place, so a new one goes at the end of its part.
 PARTS = {
-    Part.VISITORS: ("visitor",),
+    Part.VISITORS: ("visitor", "actions"),
     Part.RUNS: (
-        *("actions", "page_views", "is_visit", "is_bounce", "duration", "hour"),
+        *("page_views", "is_visit", "is_bounce", "duration", "hour"),
         *("entry_page", "exit_page", *TRAFFIC, *AUDIENCE),
     ),
     # `scroll` is the depth plus 1.
@@ -67,11 +68,9 @@ RUN_PARTS, ACTION_PARTS = (Part.VISITORS, Part.RUNS), (Part.ACTIONS, Part.DETAIL
 STEPPED = frozenset(["visitor", "id", "second"])
 
 
-def dtype_of(column: str) -> type[np.integer]:
-    """In memory, while facts are written."""
-    if column in ("id", "second"):
-        return np.int64
-    return np.uint8 if column.startswith("is_") or column in ("hour", "scroll") else np.uint32
+def narrowed(column: np.ndarray, room: int = 0) -> np.ndarray:
+    """In the smallest unsigned type that also holds `room` more. Most columns take one byte."""
+    return column.astype(np.min_scalar_type(int(column.max(initial=0)) + room), copy=False)
 
 
 def joined(tables: list[Columns]) -> Columns:

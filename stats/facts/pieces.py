@@ -5,8 +5,9 @@ what older pieces hold of them. It folds in the pieces that are not much larger.
 never rewrites a large day, and a day stays a handful of pieces beside its full ones.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from stats.facts.layout import (
     Part,
     actions_of,
     changes,
-    dtype_of,
+    narrowed,
     own_values,
 )
 from stats.facts.packing import pack
@@ -31,6 +32,7 @@ from stats.facts.visits import Facts
 PIECE_ACTIONS = 50_000
 ALWAYS_FOLDED_ACTIONS = 2_000
 _LEAST_CURRENT_SHARE = 0.75
+_MOST_FOLDED_PIECES = 4
 
 
 class Piece(NamedTuple):
@@ -47,7 +49,7 @@ def packed_pieces(facts: Facts) -> Iterator[tuple[Piece, blobs.Blobs]]:
     runs, actions = facts.runs, dict(facts.actions)
     for name in INHERITED:
         is_own = actions[name] != np.repeat(runs[name], runs["actions"])
-        actions[name] = (actions[name] + 1) * is_own
+        actions[name] = (narrowed(actions[name], room=1) + 1) * is_own
     before = np.append(0, np.cumsum(runs["actions"]))
     for first, after in _spans(runs["day"], runs["visitor"], before):
         run_rows, action_rows = slice(first, after), slice(before[first], before[after])
@@ -91,37 +93,28 @@ def current_runs(
     return [entry["is_current"] for entry in entries]
 
 
-def to_fold(
-    day: Sequence[Piece], current: Sequence[np.ndarray], new_actions: int, *, is_over: bool
-) -> set[Piece]:
-    """The pieces to write again together with the new actions."""
+def to_fold(staying: Mapping[Piece, int], new_actions: int, *, is_over: bool) -> set[Piece]:
+    """The pieces to write again with the new actions, given how many actions would stay in each."""
     folded = set()
-    smallest_first = sorted(zip(day, current, strict=True), key=lambda each: each[0].action_count)
-    for piece, is_current in smallest_first:
-        share = np.count_nonzero(is_current) / piece.run_count
-        is_small = piece.action_count <= max(2 * new_actions, ALWAYS_FOLDED_ACTIONS) or is_over
-        is_worth_it = share < _LEAST_CURRENT_SHARE or (
-            is_small and piece.action_count < PIECE_ACTIONS
-        )
-        if not share or (is_worth_it and new_actions < 4 * PIECE_ACTIONS):
+    for piece, count in sorted(staying.items(), key=itemgetter(1)):
+        is_small = is_over or count <= max(2 * new_actions, ALWAYS_FOLDED_ACTIONS)
+        is_wasteful = count < _LEAST_CURRENT_SHARE * piece.action_count
+        is_due = is_wasteful or (is_small and piece.action_count < PIECE_ACTIONS)
+        if not count or (is_due and new_actions < _MOST_FOLDED_PIECES * PIECE_ACTIONS):
             folded.add(piece)
-            new_actions += int(share * piece.action_count)
+            new_actions += count
     return folded
 
 
 def read_runs(cache: Cache, piece: Piece, rows: np.ndarray, fetch: Fetch = blobs.fetch) -> Facts:
     """These runs of the piece, and their actions."""
     entries = {part: cache.get([piece.token], part, fetch)[0] for part in PARTS}
-    places = actions_of(entries[Part.RUNS]["actions"], rows)
+    places = actions_of(entries[Part.VISITORS]["actions"], rows)
     runs, actions = (
-        {
-            name: entries[part][name].take(chosen).astype(dtype_of(name), copy=False)
-            for part in parts
-            for name in PARTS[part]
-        }
+        {name: entries[part][name].take(chosen) for part in parts for name in PARTS[part]}
         for parts, chosen in [(RUN_PARTS, rows), (ACTION_PARTS, places)]
     )
-    runs["day"] = np.full(len(rows), piece.day.toordinal(), dtype_of("day"))
+    runs["day"] = np.full(len(rows), piece.day.toordinal(), np.uint32)
     run_of = np.repeat(np.arange(len(rows)), runs["actions"])
     for name in INHERITED:
         actions[name] = own_values(actions[name], runs[name].take(run_of))

@@ -35,7 +35,7 @@ def cut_into_visits(unsorted: Columns) -> Facts:
     order = pl.DataFrame({name: unsorted[name] for name in _ORDER}).select(pl.arg_sort_by(_ORDER))
     actions = taken(unsorted, order.to_series().to_numpy())
     visitor, kind = actions["visitor"], actions["action"]
-    time = actions["second"] * 10**6 + actions["microsecond"]
+    time = actions["second"].astype(np.int64) * 10**6 + actions["microsecond"]
     views = np.flatnonzero(kind == PAGE_VIEW)
     is_active = (kind != PAGE_TIME) & (kind != ENGAGED_VIEW)
 
@@ -64,7 +64,8 @@ def cut_into_visits(unsorted: Columns) -> Facts:
     origin = np.where(is_visit, entry, first)
     for name in TRAFFIC:
         direct = DIRECT if name in ("channel", "source") else 0
-        runs[name] = np.where(is_direct, direct, actions[name][origin])
+        runs[name] = actions[name][origin]
+        runs[name][is_direct] = direct
     return Facts(runs, actions)
 
 

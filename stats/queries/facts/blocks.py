@@ -29,7 +29,7 @@ class Block:
     def runs(self, name: str) -> np.ndarray:
         if name == "day":
             return self._day
-        return self._column(Part.VISITORS if name == "visitor" else Part.RUNS, name)
+        return self._column(Part.VISITORS if name in PARTS[Part.VISITORS] else Part.RUNS, name)
 
     def actions(self, name: str) -> np.ndarray:
         return self._column(Part.ACTIONS, name)
@@ -44,7 +44,7 @@ class Block:
 
     def runs_of(self, actions: np.ndarray) -> np.ndarray:
         """The run of each of these actions, which are in order."""
-        for of_runs, entry in zip(self._part(Part.RUNS), self._part(Part.ACTIONS), strict=True):
+        for of_runs, entry in zip(self._part(Part.VISITORS), self._part(Part.ACTIONS), strict=True):
             if "run" not in entry:
                 sizes = of_runs["actions"]
                 entry.keep(
@@ -56,6 +56,10 @@ class Block:
         runs = np.repeat(runs_before, np.diff(ends))
         runs += self.actions("run").take(actions)
         return runs
+
+    @property
+    def run_count(self) -> int:
+        return sum(self._run_counts)
 
     @cached_property
     def _run_counts(self) -> list[int]:

@@ -68,7 +68,7 @@ class Scan:
             tests = [is_met(block.runs) for is_met in self._filters[Level.VISIT]]
             if (is_current := block.is_current()) is not None:
                 tests.append(is_current)
-            is_kept = reduce(and_, tests) if tests else np.ones(len(block.runs("actions")), bool)
+            is_kept = reduce(and_, tests) if tests else np.ones(block.run_count, bool)
             acted = self._acted(block)
             if of_visits := sums & OF_VISITS:
                 in_hours = [is_met(block.runs) for is_met in self._filters[Level.HOUR]]

@@ -54,4 +54,4 @@ def digest_of(
 
 
 def _hashed(table: Columns) -> int:
-    return int(pl.DataFrame(table).hash_rows().cast(pl.Int128).sum())
+    return int(pl.DataFrame(table).cast(pl.Int64).hash_rows().cast(pl.Int128).sum())

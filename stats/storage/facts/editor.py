@@ -119,16 +119,17 @@ class Editor:
         self, day: list[Piece], visitors: np.ndarray, *, is_over: bool
     ) -> Iterable[Facts]:
         current = pieces.current_runs(self.cache, day, self.fetch)
-        folded = pieces.to_fold(day, current, len(visitors), is_over=is_over)
         entries = self.cache.get([piece.token for piece in day], Part.VISITORS, self.fetch)
         is_wanted = np.zeros(max(int(entry["visitor"][-1]) for entry in entries) + 1, bool)
         is_wanted[visitors[visitors < len(is_wanted)]] = True
         is_wanted[NO_VISITOR] = False
+        wanted, staying = {}, {}
         for piece, entry, is_current in zip(day, entries, current, strict=True):
-            is_taken = (
-                is_current if piece in folded else is_current & is_wanted.take(entry["visitor"])
-            )
-            if len(rows := np.flatnonzero(is_taken)):
+            wanted[piece] = is_current & is_wanted.take(entry["visitor"])
+            staying[piece] = int((entry["actions"] * (is_current ^ wanted[piece])).sum())
+        folded = pieces.to_fold(staying, len(visitors), is_over=is_over)
+        for piece, is_current in zip(day, current, strict=True):
+            if len(rows := np.flatnonzero(is_current if piece in folded else wanted[piece])):
                 yield pieces.read_runs(self.cache, piece, rows, self.fetch)
         day[:] = [piece for piece in day if piece not in folded]
         self.replace(folded, {})

@@ -40,7 +40,7 @@ def erase(visitors: list[int], ids: pl.Series) -> dict[int, str | None]:
         parts = {part: editor.cache.get([piece.token], part)[0] for part in PARTS}
         is_row = np.isin(parts[Part.DETAILS]["id"], ids.to_numpy())
         of_visitors = np.isin(parts[Part.VISITORS]["visitor"], visitors)
-        is_erased = is_row | np.repeat(of_visitors, parts[Part.RUNS]["actions"])
+        is_erased = is_row | np.repeat(of_visitors, parts[Part.VISITORS]["actions"])
         for name in PERSONAL:
             parts[Part.ACTIONS][name][is_erased] = 0
             is_used[name][parts[Part.ACTIONS][name]] = True
@@ -56,8 +56,8 @@ def erase(visitors: list[int], ids: pl.Series) -> dict[int, str | None]:
 
 def _settle_countries(parts: dict[Part, Unpacked], is_row: np.ndarray) -> dict[int, int]:
     """History is about to state them, as it loses the address."""
-    details, runs = parts[Part.DETAILS], parts[Part.RUNS]
-    country = own_values(details["country"], np.repeat(runs["country"], runs["actions"]))
+    details, sizes = parts[Part.DETAILS], parts[Part.VISITORS]["actions"]
+    country = own_values(details["country"], np.repeat(parts[Part.RUNS]["country"], sizes))
     is_looked_up = is_row & (details["is_country_looked_up"] == 1)
     details["is_country_looked_up"][is_looked_up & (country != 0)] = 0
     return dict(

@@ -12,7 +12,7 @@ from django.conf import settings
 from stats.additions import Additions
 from stats.declarations import Scope, Statistic
 from stats.facts import catalog
-from stats.facts.layout import DICTIONARIES, NO_VISITOR, Columns, dtype_of, taken
+from stats.facts.layout import DICTIONARIES, NO_VISITOR, Columns, narrowed, taken
 from stats.facts.pieces import Piece
 from stats.figures import MONEY, Figures
 from stats.models import UnknownDay
@@ -136,18 +136,18 @@ class FactStore(Store):
             return {column.name: column.to_numpy() for column in given}
         time = pl.col("business_time")
         plain = given.select(
-            "id",
             "is_from_app",
             "is_country_looked_up",
             pl.col("action_time").fill_null(0),
             scroll=(pl.col("scroll_depth") + 1).fill_null(0),
             day=pl.col("business_date").to_physical() + _EPOCH,
             hour=time.dt.convert_time_zone(settings.TIME_ZONE).dt.hour(),
-            second=time.to_physical() // 10**6,
             microsecond=time.to_physical() % 10**6,
         )
         return {
-            **{column.name: column.to_numpy().astype(dtype_of(column.name)) for column in plain},
+            **{column.name: narrowed(column.to_numpy()) for column in plain},
+            "id": given["id"].to_numpy(),
+            "second": given["business_time"].to_physical().to_numpy() // 10**6,
             **{name: self._editor.encode(name, given[name]) for name in DICTIONARIES},
             "visitor": self._visitors(given.select("address", "agent")),
         }

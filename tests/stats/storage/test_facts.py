@@ -55,6 +55,13 @@ def test_what_was_replaced_is_given_up_and_a_day_is_tidied_when_the_next_begins(
     assert set(FactBlob.objects.values_list("token")) == listed
 
 
+def test_a_busy_visitor_leaves_no_copies_behind(small_pieces):
+    visit(*[1] * 20)
+    for others in range(10, 50, 10):
+        visit(1, *range(others, others + 5))
+    assert sum(FactPiece.objects.values_list("action_count", flat=True)) == 20 + 4 * 6
+
+
 def test_a_piece_may_be_larger_than_a_row(monkeypatch):
     monkeypatch.setattr(blobs, "_ROW_BYTES", 50)
     visit(1, 2)
