@@ -67,11 +67,13 @@ def read_statistic(request: HttpRequest, name: str, query: Query[ReportQuery]) -
     return {"count": rows.height, "rows": page.to_dicts(), **lacking.as_json()}
 
 
-@router.get("/query", response=AnswerOut, exclude_unset=True, summary="Ask any question")
-def read_answer(request: HttpRequest, question: Query[Question]) -> dict[str, Any]:
+@router.get("/query", response=AnswerOut, summary="Ask any question")
+def read_answer(request: HttpRequest, question: Query[Question]) -> HttpResponse:
     _refuse_unknown(request, Question)
     answer, lacking = ask(**question.model_dump())
-    return {"count": answer.count, "rows": answer.rows, **lacking.as_json()}
+    # Past the schema, whose check would copy every row twice.
+    body = {"count": answer.count, "rows": answer.rows, **lacking.as_json()}
+    return api.create_response(request, body, status=200)
 
 
 @router.get("/summary", summary="Read the figures of the overview's cards")

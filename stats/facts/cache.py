@@ -12,6 +12,7 @@ import zstandard
 from stats.facts import blobs
 from stats.facts.layout import PARTS, Part
 from stats.facts.packing import Packed
+from stats.streaming.memory import release_freed_memory
 
 Fetch = Callable[[Sequence[int], Part], dict[int, bytes]]
 _BYTES_AN_ENTRY, _BYTES_A_COLUMN = 3_000, 200
@@ -97,3 +98,4 @@ class Cache:
         for entries, token in sorted(held, key=lambda each: each[0][each[1]].used):
             if self.size > 0.9 * self.most_bytes:
                 self.size -= entries.pop(token).size
+        release_freed_memory()

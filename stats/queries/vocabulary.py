@@ -12,7 +12,7 @@ from stats.facts.layout import AUDIENCE, TRAFFIC
 MOST_DIMENSIONS, MOST_FILTERS = 3, 100
 #: In one answer. The others are reached with a limit and an offset.
 MOST_ROWS = 100_000
-#: Of the values of two or three dimensions that occur together, with or without a limit.
+#: Of the dimensions' values. A question in which more occur may be refused, even with a limit.
 MOST_COMBINATIONS = 1_000_000
 PROPERTY = "property:"
 

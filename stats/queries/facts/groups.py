@@ -12,7 +12,7 @@ from stats.queries.questions import BadQuestion
 from stats.queries.vocabulary import MOST_COMBINATIONS
 
 #: Up to this many possible combinations, each has its number whether it occurs or not.
-MOST_NUMBERED_IN_ADVANCE = 1_000_000
+MOST_NUMBERED_IN_ADVANCE = 3_000_000
 
 
 class Groups:
@@ -24,13 +24,13 @@ class Groups:
         self._numbers = np.empty(0, np.uint32)
         if self.size >= 2**63:
             raise _too_many()
-        if len(axes) > 1 and self.size > MOST_NUMBERED_IN_ADVANCE:
+        if self.size > MOST_NUMBERED_IN_ADVANCE:
             self._found, self.size = np.empty(0, np.int64), MOST_COMBINATIONS
         self.sums: dict[str, np.ndarray] = defaultdict(partial(np.zeros, self.size, np.int64))
 
     def of(self, column_of: ColumnOf, count: int) -> np.ndarray:
         """The group of each of `count` rows."""
-        if len(self.axes) < 2:
+        if len(self.axes) < 2 and self._found is None:
             return self.axes[0].codes(column_of) if self.axes else np.zeros(count, np.uint8)
         combined = np.zeros(count, np.int64)
         for axis, size in zip(self.axes, self._shape, strict=True):

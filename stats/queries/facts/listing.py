@@ -1,5 +1,6 @@
 """The facts as this process last listed them, and its cache of them."""
 
+import time
 from collections.abc import Callable
 from datetime import date
 from typing import TypeVar
@@ -12,8 +13,11 @@ from stats.facts.layout import DICTIONARIES
 from stats.models import FactPiece
 from stats.queries.coverage import days_with_actions
 from stats.queries.periods import DAY, Period
+from stats.streaming.memory import release_freed_memory
 
-CACHE_BYTES = 200 * 2**20
+CACHE_BYTES = 180 * 2**20
+#: Shorter work has freed little, and the next question would only have to ask for it again.
+_LONG_WORK_SECONDS = 0.15
 _cache = Cache(CACHE_BYTES)
 Result = TypeVar("Result")
 
@@ -44,12 +48,16 @@ _listing: Listing | None = None
 def with_listing(work: Callable[[Listing], Result]) -> Result:
     """One thread at a time, so that a process's memory is that of one question."""
     with _cache.lock:
+        began = time.monotonic()
         try:
             return work(_current())
         except FactsGone:
             # Seldom needed, so the first try spares these round trips.
             with sql.snapshot(FactPiece):
                 return work(_current())
+        finally:
+            if time.monotonic() - began > _LONG_WORK_SECONDS:
+                release_freed_memory()
 
 
 def _current() -> Listing:
