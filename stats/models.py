@@ -168,9 +168,12 @@ class FactPiece(models.Model):
 
     token = models.BigIntegerField(primary_key=True)
     day = models.DateField(db_index=True)
-    position = models.BigIntegerField()
+    first_second = models.BigIntegerField()
+    last_second = models.BigIntegerField()
     run_count = models.IntegerField()
     action_count = models.IntegerField()
+    replaced_token = models.BigIntegerField()
+    replaced_count = models.IntegerField()
 
     class Meta:
         db_table = "daytally_fact_piece"

@@ -31,15 +31,13 @@ class Unpacked(dict[str, np.ndarray]):
     def __init__(self, cache: "Cache", part: Part, packed: bytes) -> None:
         self._cache, self._part, self.packed = cache, part, packed
         self.size = self.used = 0
-        #: For which newest piece of the day the column `is_current` was worked out.
-        self.newest_token = 0
         self._grow(len(packed) + _BYTES_AN_ENTRY)
 
     def __missing__(self, name: str) -> np.ndarray:
         return self.keep(name, self._columns.column(name, self._cache.decompressor))
 
     def keep(self, name: str, column: np.ndarray) -> np.ndarray:
-        self._grow(0 if name in self else column.nbytes + _BYTES_A_COLUMN)
+        self._grow(column.nbytes + _BYTES_A_COLUMN)
         self[name] = column
         return column
 

@@ -21,8 +21,7 @@ def revision() -> int | None:
 
 
 def pieces_by_day(only: Iterable[date] | None = None) -> dict[date, list[Piece]]:
-    """Each day's newest piece comes first."""
-    rows = _rows(FactPiece).order_by("-position").values_list(*Piece._fields)
+    rows = _rows(FactPiece).order_by("first_second").values_list(*Piece._fields)
     days = defaultdict(list)
     for piece in map(Piece._make, rows if only is None else sql.rows_with(rows, "day", only)):
         days[piece.day].append(piece)
@@ -43,11 +42,11 @@ def unknown_days() -> set[date]:
     return set(_rows(UnknownDay).values_list("day", flat=True))
 
 
-def add(entries: Iterable[Piece | Chunk]) -> None:
+def save(entries: Iterable[Piece | Chunk]) -> None:
     entries = list(entries)
     for kind, model in [(Piece, FactPiece), (Chunk, FactValues)]:
         rows = [model(**entry._asdict()) for entry in entries if isinstance(entry, kind)]
-        _rows(model).bulk_create(rows, batch_size=1000)
+        sql.insert_or_update(rows, ["token"], [field.name for field in model._meta.fields[1:]])
 
 
 def _rows(model: type[Model]) -> QuerySet:

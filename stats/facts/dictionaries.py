@@ -20,6 +20,10 @@ class Chunk(NamedTuple):
     first_code: int
     value_count: int
 
+    @property
+    def tokens(self) -> tuple[int, ...]:
+        return (self.token,)
+
 
 class Dictionary:
     def __init__(

@@ -45,15 +45,17 @@ class Part(StrEnum):
     ACTIONS = "actions"
     #: Of the actions, what only cutting them into visits again needs.
     DETAILS = "details"
+    #: Which runs a later piece has taken over. It has a token of its own, since it changes.
+    REPLACED = "replaced"
     #: Of a dictionary.
     VALUES = "values"
 
 
 #: A stored column is known by its place, so a new one goes at the end of its part.
 PARTS = {
-    Part.VISITORS: ("visitor", "actions"),
+    Part.VISITORS: ("visitor", "actions", "is_visit"),
     Part.RUNS: (
-        *("page_views", "is_visit", "is_bounce", "duration", "hour"),
+        *("page_views", "is_bounce", "duration", "hour"),
         *("entry_page", "exit_page", *TRAFFIC, *AUDIENCE),
     ),
     # `scroll` is the depth plus 1.
@@ -62,8 +64,10 @@ PARTS = {
         *("id", "second", "microsecond", "is_from_app", "is_country_looked_up"),
         *(*TRAFFIC, *AUDIENCE),
     ),
+    Part.REPLACED: ("is_replaced",),
 }
 RUN_PARTS, ACTION_PARTS = (Part.VISITORS, Part.RUNS), (Part.ACTIONS, Part.DETAILS)
+PIECE_PARTS = RUN_PARTS + ACTION_PARTS
 #: These are stored as the step from the row before, which is small.
 STEPPED = frozenset(["visitor", "id", "second"])
 

@@ -1,12 +1,13 @@
-"""A day's facts are a few pieces, each with all that some visitors did on that day.
+"""A day's facts are pieces. A visitor's actions between two long pauses are all in one of them.
 
-A batch writes a new piece with the whole day of each visitor that it touches, and that replaces
-what older pieces hold of them. It folds in the pieces that are not much larger. So a small batch
-never rewrites a large day, and a day stays a handful of pieces beside its full ones.
+A batch takes its visitors' runs over from the pieces that are near in time, and writes them anew
+with its own actions. It folds in the pieces that are not much larger. So a batch never rewrites a
+large day, and a day stays a handful of pieces beside its full ones.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from stats.facts.layout import (
     INHERITED,
     NO_VISITOR,
     PARTS,
+    PIECE_PARTS,
     RUN_PARTS,
     Part,
     actions_of,
@@ -38,14 +40,21 @@ _MOST_FOLDED_PIECES = 4
 class Piece(NamedTuple):
     token: int
     day: date
-    #: Of two pieces of a day that hold one visitor, the one with the higher position counts.
-    position: int
+    #: The times of its earliest and its latest action, in Unix seconds.
+    first_second: int
+    last_second: int
     run_count: int
     action_count: int
+    #: The token of its part REPLACED, if it has one, and how many actions those runs hold.
+    replaced_token: int = 0
+    replaced_count: int = 0
+
+    @property
+    def tokens(self) -> tuple[int, ...]:
+        return (self.token, self.replaced_token) if self.replaced_token else (self.token,)
 
 
 def packed_pieces(facts: Facts) -> Iterator[tuple[Piece, blobs.Blobs]]:
-    """The pieces still lack their position."""
     runs, actions = facts.runs, dict(facts.actions)
     for name in INHERITED:
         is_own = actions[name] != np.repeat(runs[name], runs["actions"])
@@ -61,12 +70,13 @@ def packed_pieces(facts: Facts) -> Iterator[tuple[Piece, blobs.Blobs]]:
             ]
             for part in some
         }
-        day, count = date.fromordinal(runs["day"][first]), int(before[after] - before[first])
-        yield Piece(blobs.new_token(), day, 0, after - first, count), parts
+        day, seconds = date.fromordinal(runs["day"][first]), actions["second"][action_rows]
+        span = int(seconds.min()), int(seconds.max())
+        yield Piece(blobs.new_token(), day, *span, after - first, len(seconds)), parts
 
 
 def _spans(day: np.ndarray, visitor: np.ndarray, before: np.ndarray) -> Iterator[tuple[int, int]]:
-    """The runs of each piece. A visitor's day is never split."""
+    """The runs of each piece. A visitor's runs stay together."""
     may_begin = changes(day) | changes(visitor) | (visitor == NO_VISITOR)
     edges = np.flatnonzero(np.append(may_begin, True))
     actions_before, first = before[edges], 0
@@ -78,19 +88,30 @@ def _spans(day: np.ndarray, visitor: np.ndarray, before: np.ndarray) -> Iterator
         first = after
 
 
-def current_runs(
-    cache: Cache, day: Sequence[Piece], fetch: Fetch = blobs.fetch
-) -> list[np.ndarray]:
-    """For each of a day's pieces, newest first: which of its runs no newer one has replaced."""
-    entries = cache.get([piece.token for piece in day], Part.VISITORS, fetch)
-    if any(entry.newest_token != day[0].token for entry in entries):
-        is_replaced = np.zeros(max(int(entry["visitor"][-1]) for entry in entries) + 1, bool)
-        for entry in entries:
-            entry.keep("is_current", ~is_replaced.take(entry["visitor"]))
-            entry.newest_token = day[0].token
-            is_replaced[entry["visitor"]] = True
-            is_replaced[NO_VISITOR] = False
-    return [entry["is_current"] for entry in entries]
+def current_runs(cache: Cache, some: Sequence[Piece], fetch: Fetch = blobs.fetch) -> np.ndarray:
+    """For each run of these pieces, whether no later piece has taken it over."""
+    is_current = np.ones(sum(piece.run_count for piece in some), bool)
+    firsts = accumulate((piece.run_count for piece in some), initial=0)
+    changed = {
+        piece.replaced_token: first
+        for piece, first in zip(some, firsts, strict=False)
+        if piece.replaced_token
+    }
+    for first, entry in zip(
+        changed.values(), cache.get(list(changed), Part.REPLACED, fetch), strict=True
+    ):
+        is_current[first:][: len(entry["is_replaced"])] = entry["is_replaced"] == 0
+    return is_current
+
+
+def with_current_runs(
+    piece: Piece, is_current: np.ndarray, actions: int
+) -> tuple[Piece, blobs.Blobs]:
+    """The piece once only these runs, with so many actions, count. And its new part."""
+    changed = piece._replace(
+        replaced_token=blobs.new_token(), replaced_count=piece.action_count - actions
+    )
+    return changed, {Part.REPLACED: pack(PARTS[Part.REPLACED], {"is_replaced": ~is_current})}
 
 
 def to_fold(staying: Mapping[Piece, int], new_actions: int, *, is_over: bool) -> set[Piece]:
@@ -108,7 +129,7 @@ def to_fold(staying: Mapping[Piece, int], new_actions: int, *, is_over: bool) ->
 
 def read_runs(cache: Cache, piece: Piece, rows: np.ndarray, fetch: Fetch = blobs.fetch) -> Facts:
     """These runs of the piece, and their actions."""
-    entries = {part: cache.get([piece.token], part, fetch)[0] for part in PARTS}
+    entries = {part: cache.get([piece.token], part, fetch)[0] for part in PIECE_PARTS}
     places = actions_of(entries[Part.VISITORS]["actions"], rows)
     runs, actions = (
         {name: entries[part][name].take(chosen) for part in parts for name in PARTS[part]}

@@ -19,7 +19,7 @@ from stats.facts.layout import (
     taken,
 )
 
-_LONGEST_PAUSE_MICROSECONDS = 30 * 60 * 10**6
+LONGEST_PAUSE_SECONDS = 30 * 60
 _ORDER = ["day", "visitor", "second", "microsecond", "id"]
 
 
@@ -31,7 +31,7 @@ class Facts(NamedTuple):
 
 
 def cut_into_visits(unsorted: Columns) -> Facts:
-    """It needs all of a visitor's actions of a day."""
+    """With each action it needs all of its visitor's between the same two long pauses."""
     order = pl.DataFrame({name: unsorted[name] for name in _ORDER}).select(pl.arg_sort_by(_ORDER))
     actions = taken(unsorted, order.to_series().to_numpy())
     visitor, kind = actions["visitor"], actions["action"]
@@ -40,7 +40,7 @@ def cut_into_visits(unsorted: Columns) -> Facts:
     is_active = (kind != PAGE_TIME) & (kind != ENGAGED_VIEW)
 
     starts = changes(actions["day"]) | changes(visitor)
-    starts[1:] |= np.diff(time) > _LONGEST_PAUSE_MICROSECONDS
+    starts[1:] |= np.diff(time) > LONGEST_PAUSE_SECONDS * 10**6
     starts[_arrivals(actions, views, starts)] = True
     is_visit = np.logical_or.reduceat(is_active & (visitor != NO_VISITOR), np.flatnonzero(starts))
     is_in_visit = is_visit[np.cumsum(starts) - 1]
@@ -85,14 +85,13 @@ def _arrivals(actions: Columns, views: np.ndarray, starts: np.ndarray) -> np.nda
 
 
 def daily_figures(runs: Columns) -> pl.DataFrame:
-    """What the runs are worth in the public tables: a column for each statistic."""
-    names = ("day", "visitor", "is_visit", "is_bounce", "duration")
+    """What the runs are worth in the public tables: a column for each statistic that adds up."""
+    names = ("day", "is_visit", "is_bounce", "duration")
     return (
         pl.DataFrame({name: runs[name].astype(np.int64) for name in names})
         .filter(pl.col("is_visit") == 1)
         .group_by("day")
         .agg(
-            visitor=pl.col("visitor").n_unique(),
             visit=pl.len(),
             bounce=pl.col("is_bounce").sum(),
             visit_time=pl.col("duration").sum(),

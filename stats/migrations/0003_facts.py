@@ -16,9 +16,12 @@ class Migration(migrations.Migration):
             fields=[
                 ("token", models.BigIntegerField(primary_key=True, serialize=False)),
                 ("day", models.DateField(db_index=True)),
-                ("position", models.BigIntegerField()),
+                ("first_second", models.BigIntegerField()),
+                ("last_second", models.BigIntegerField()),
                 ("run_count", models.IntegerField()),
                 ("action_count", models.IntegerField()),
+                ("replaced_token", models.BigIntegerField()),
+                ("replaced_count", models.IntegerField()),
             ],
             options={
                 "db_table": "daytally_fact_piece",

@@ -20,9 +20,8 @@ class Block:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         self.pieces: list[Piece] = []
-        #: For each piece: the place of its day, and which runs count, unless all do.
+        #: For each piece, the place of its day.
         self.days: list[int] = []
-        self.current: list[np.ndarray | None] = []
         self._entries: dict[Part, list[Unpacked]] = {}
         self._columns: dict[tuple[Part, str], np.ndarray] = {}
 
@@ -34,13 +33,8 @@ class Block:
     def actions(self, name: str) -> np.ndarray:
         return self._column(Part.ACTIONS, name)
 
-    def is_current(self) -> np.ndarray | None:
-        if all(each is None for each in self.current):
-            return None
-        pairs = zip(self.current, self.pieces, strict=True)
-        return np.concatenate(
-            [np.ones(p.run_count, bool) if each is None else each for each, p in pairs]
-        )
+    def is_current(self) -> np.ndarray:
+        return current_runs(self._cache, self.pieces)
 
     def runs_of(self, actions: np.ndarray) -> np.ndarray:
         """The run of each of these actions, which are in order."""
@@ -56,10 +50,6 @@ class Block:
         runs = np.repeat(runs_before, np.diff(ends))
         runs += self.actions("run").take(actions)
         return runs
-
-    @property
-    def run_count(self) -> int:
-        return sum(self._run_counts)
 
     @cached_property
     def _run_counts(self) -> list[int]:
@@ -84,12 +74,9 @@ def blocks(listing: Listing, days: dict[date, int]) -> Iterator[Block]:
     """Of these days, each of which has its place."""
     block, size = Block(listing.cache), 0
     for day, place in days.items():
-        pieces = listing.days.get(day, [])
-        current = current_runs(listing.cache, pieces) if len(pieces) > 1 else [None] * len(pieces)
-        for piece, is_current in zip(pieces, current, strict=True):
+        for piece in listing.days.get(day, ()):
             block.pieces.append(piece)
             block.days.append(place)
-            block.current.append(is_current)
             if (size := size + piece.action_count) >= BLOCK_ACTIONS:
                 yield block
                 block, size = Block(listing.cache), 0

@@ -28,7 +28,7 @@ class Listing:
         self.days = catalog.pieces_by_day()
         chunks = catalog.chunks_by_dimension()
         self.dictionaries = {name: Dictionary(name, chunks[name], _cache) for name in DICTIONARIES}
-        listed = {piece.token for day in self.days.values() for piece in day}
+        listed = {token for day in self.days.values() for piece in day for token in piece.tokens}
         listed |= {chunk.token for some in chunks.values() for chunk in some}
         _cache.drop(_cache.tokens() - listed)
 

@@ -66,9 +66,7 @@ class Scan:
         visitors = DistinctVisitors(self._groups.size)
         for block in blocks(listing, days):
             tests = [is_met(block.runs) for is_met in self._filters[Level.VISIT]]
-            if (is_current := block.is_current()) is not None:
-                tests.append(is_current)
-            is_kept = reduce(and_, tests) if tests else np.ones(block.run_count, bool)
+            is_kept = reduce(and_, tests, block.is_current())
             acted = self._acted(block)
             if of_visits := sums & OF_VISITS:
                 in_hours = [is_met(block.runs) for is_met in self._filters[Level.HOUR]]

@@ -26,10 +26,9 @@ class Digest:
 
 
 def current_facts(editor: Editor, day: Sequence[Piece]) -> Iterator[Facts]:
-    current = pieces.current_runs(editor.cache, day, editor.fetch) if day else []
-    for piece, is_current in zip(day, current, strict=True):
-        if is_current.any():
-            yield pieces.read_runs(editor.cache, piece, np.flatnonzero(is_current), editor.fetch)
+    for piece in day:
+        rows = np.flatnonzero(pieces.current_runs(editor.cache, [piece], editor.fetch))
+        yield pieces.read_runs(editor.cache, piece, rows, editor.fetch)
 
 
 def digest_of(

@@ -1,7 +1,7 @@
 """The facts as they will be once the batches so far are saved."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,9 +10,10 @@ import polars as pl
 from stats.facts import blobs, catalog, pieces
 from stats.facts.cache import Cache
 from stats.facts.dictionaries import Chunk, Dictionary
-from stats.facts.layout import DICTIONARIES, NO_VISITOR, Columns, Part, changes, joined
+from stats.facts.layout import DICTIONARIES, Columns, Part, changes, joined, taken
 from stats.facts.pieces import Piece
-from stats.facts.visits import Facts, cut_into_visits, daily_figures
+from stats.facts.visits import cut_into_visits, daily_figures
+from stats.storage.facts.takeover import Takeover, count_newcomers, takeovers
 from stats.storage.store import Write
 from stats.storage.unsaved import Unsaved
 from stats.streaming.spool import Spool
@@ -20,6 +21,7 @@ from stats.streaming.spool import Spool
 CACHE_BYTES = 64 * 2**20
 #: A tick's batch mostly needs the pieces that the tick before it needed.
 _cache_of_batches = Cache(CACHE_BYTES)
+DAY = timedelta(days=1)
 Entry = Piece | Chunk
 
 
@@ -30,8 +32,8 @@ class Editor:
         self.cache = cache
         self.days: dict[date, list[Piece]] = {}
         self._blobs: Unsaved[int, blobs.Blobs] = Unsaved()
-        self._added: dict[int, Entry] = {}
-        self._removed: list[int] = []
+        self._changed: dict[int, Entry] = {}
+        self._removed: set[int] = set()
 
     @cached_property
     def dictionaries(self) -> dict[str, Dictionary]:
@@ -51,39 +53,46 @@ class Editor:
     def add(self, actions: Columns) -> pl.DataFrame:
         """Returns what that changes in each day's figures."""
         with self.cache.lock:
-            earlier = list(self._take_out(actions))
+            planned = self._takeovers(actions)
+            earlier = [pieces.read_runs(self.cache, t.piece, t.rows, self.fetch) for t in planned]
             facts = cut_into_visits(joined([actions, *(each.actions for each in earlier)]))
+            figures = [daily_figures(facts.runs), self._new_visitors(facts.runs)]
+            for takeover in planned:
+                self._give_up(takeover)
             for piece, packed in pieces.packed_pieces(facts):
-                day = self.days[piece.day]
-                day.insert(0, piece._replace(position=day[0].position + 1 if day else 0))
-                self.replace([], {day[0]: packed})
-        figures = daily_figures(facts.runs)
+                self.days[piece.day].append(piece)
+                self.replace([], {piece: packed})
         if earlier:
             before = daily_figures(joined([each.runs for each in earlier]))
-            figures = pl.concat([figures, before.with_columns(-pl.exclude("day"))])
-        return figures.group_by("day").sum()
+            figures.append(before.with_columns(-pl.exclude("day")))
+        return pl.concat(figures, how="diagonal").group_by("day").sum()
 
     def replace(
-        self, old: Iterable[Entry], new: Mapping[Piece, blobs.Blobs] | Mapping[Chunk, blobs.Blobs]
+        self, old: Sequence[Entry], new: Mapping[Piece, blobs.Blobs] | Mapping[Chunk, blobs.Blobs]
     ) -> None:
-        tokens = [entry.token for entry in old]
-        self.cache.drop(tokens)
-        self._removed += [token for token in tokens if not self._added.pop(token, None)]
+        """Each new entry comes with the bytes of its one token that no old entry has."""
+        before = {token for entry in old for token in entry.tokens}
+        gone = before.difference(*(entry.tokens for entry in new))
+        self.cache.drop(gone)
+        self._removed |= gone
+        for entry in old:
+            self._changed.pop(entry.token, None)
         for entry, packed in new.items():
-            self._added[entry.token] = entry
-            self._keep(entry.token, packed)
+            (token,) = {*entry.tokens} - before
+            self._changed[entry.token] = entry
+            self._keep(token, packed)
 
     def fetch(self, tokens: Sequence[int], part: Part) -> dict[int, bytes]:
         unsaved = {token: self._blobs[token][part] for token in tokens if token in self._blobs}
         return unsaved | blobs.fetch([token for token in tokens if token not in unsaved], part)
 
     def take_changes(self) -> list[Write]:
-        added, removed, self._added, self._removed = self._added, self._removed, {}, []
+        changed, removed, self._changed, self._removed = self._changed, self._removed, {}, set()
 
         def save(packed: dict[int, blobs.Blobs]) -> None:
+            blobs.save(packed)
             blobs.delete(removed)
-            blobs.save({token: packed[token] for token in added})
-            catalog.add(added.values())
+            catalog.save(changed.values())
             blobs.announce_change()
 
         return self._blobs.take(save)
@@ -94,45 +103,46 @@ class Editor:
     def _stored(self, days: list[date]) -> dict[date, list[Piece]]:
         return catalog.pieces_by_day(days) if days else {}
 
-    def _take_out(self, actions: Columns) -> Iterable[Facts]:
-        """What the day already holds of these actions' visitors, and of the pieces to fold."""
-        order = np.argsort(actions["day"], kind="stable")
-        firsts = np.flatnonzero(changes(ordinals := actions["day"][order]))
-        visitors = dict(
-            zip(
-                ordinals[firsts].tolist(),
-                np.split(actions["visitor"][order], firsts[1:]),
-                strict=True,
-            )
-        )
-        near = [date.fromordinal(day) for day in {*visitors, *(day - 1 for day in visitors)}]
-        unlisted = [day for day in near if day not in self.days]
+    def _takeovers(self, actions: Columns) -> list[Takeover]:
+        new = _by_day({name: actions[name] for name in ("day", "visitor", "second")})
+        unlisted = list({*new, *(day - DAY for day in new)} - self.days.keys())
         self.days |= {day: [] for day in unlisted} | self._stored(unlisted)
         # When a day begins, the one before it is tidied up for its readers.
-        over = {day - 1 for day in visitors if not self.days[date.fromordinal(day)]}
-        for ordinal in visitors.keys() | over:
-            day, new = self.days[date.fromordinal(ordinal)], visitors.get(ordinal, order[:0])
-            if len(day) + bool(len(new)) > 1:
-                yield from self._take_out_of(day, new, is_over=ordinal in over)
+        over = {day - DAY for day in new if not self.days[day]}
+        nothing = {name: actions[name][:0] for name in ("visitor", "second")}
+        return [
+            takeover
+            for day in {*new, *over}
+            if len(self.days[day]) + (day in new) > 1
+            for takeover in takeovers(
+                self.cache, self.fetch, self.days[day], new.get(day, nothing), is_over=day in over
+            )
+        ]
 
-    def _take_out_of(
-        self, day: list[Piece], visitors: np.ndarray, *, is_over: bool
-    ) -> Iterable[Facts]:
-        current = pieces.current_runs(self.cache, day, self.fetch)
-        entries = self.cache.get([piece.token for piece in day], Part.VISITORS, self.fetch)
-        is_wanted = np.zeros(max(int(entry["visitor"][-1]) for entry in entries) + 1, bool)
-        is_wanted[visitors[visitors < len(is_wanted)]] = True
-        is_wanted[NO_VISITOR] = False
-        wanted, staying = {}, {}
-        for piece, entry, is_current in zip(day, entries, current, strict=True):
-            wanted[piece] = is_current & is_wanted.take(entry["visitor"])
-            staying[piece] = int((entry["actions"] * (is_current ^ wanted[piece])).sum())
-        folded = pieces.to_fold(staying, len(visitors), is_over=is_over)
-        for piece, is_current in zip(day, current, strict=True):
-            if len(rows := np.flatnonzero(is_current if piece in folded else wanted[piece])):
-                yield pieces.read_runs(self.cache, piece, rows, self.fetch)
-        day[:] = [piece for piece in day if piece not in folded]
-        self.replace(folded, {})
+    def _new_visitors(self, runs: Columns) -> pl.DataFrame:
+        visits = _by_day({name: runs[name][runs["is_visit"]] for name in ("day", "visitor")})
+        counts = [
+            (
+                day.toordinal(),
+                count_newcomers(self.cache, self.fetch, self.days[day], some["visitor"]),
+            )
+            for day, some in visits.items()
+        ]
+        return pl.DataFrame(counts, {"day": pl.Int64, "visitor": pl.Int64}, orient="row")
+
+    def _give_up(self, takeover: Takeover) -> None:
+        piece, _, stays, actions = takeover
+        left = dict([pieces.with_current_runs(piece, stays, actions)] if actions else [])
+        self.days[piece.day].remove(piece)
+        self.days[piece.day] += left
+        self.replace([piece], left)
+
+
+def _by_day(table: Columns) -> dict[date, Columns]:
+    order = np.argsort(table["day"], kind="stable")
+    firsts = np.flatnonzero(changes(table["day"][order]))
+    parts = np.split(order, firsts)[1:]
+    return {date.fromordinal(table["day"][rows[0]]): taken(table, rows) for rows in parts}
 
 
 class RecountEditor(Editor):
@@ -159,12 +169,11 @@ class RecountEditor(Editor):
         return {}
 
     def _save(self, days: set[date]) -> None:
-        stored = [piece.token for day in catalog.pieces_by_day(days).values() for piece in day]
-        blobs.delete([*self._removed, *stored])
-        added = [e for e in self._added.values() if isinstance(e, Chunk) or e.day in days]
-        for token in (entry.token for entry in added):
-            blobs.save(
-                {token: {part: self.fetch([token], part)[token] for part in self._parts[token]}}
-            )
-        catalog.add(added)
+        stored = (piece for day in catalog.pieces_by_day(days).values() for piece in day)
+        blobs.delete(self._removed.union(*(piece.tokens for piece in stored)))
+        entries = [e for e in self._changed.values() if isinstance(e, Chunk) or e.day in days]
+        for token in (token for entry in entries for token in entry.tokens):
+            parts = {part: self.fetch([token], part)[token] for part in self._parts[token]}
+            blobs.save({token: parts})
+        catalog.save(entries)
         blobs.announce_change()

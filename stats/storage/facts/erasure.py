@@ -9,7 +9,7 @@ from stats import sql
 from stats.facts import blobs, catalog
 from stats.facts.cache import Cache, Unpacked
 from stats.facts.dictionaries import Dictionary, packed_values
-from stats.facts.layout import ACTION_PARTS, PARTS, PERSONAL, Part, own_values
+from stats.facts.layout import ACTION_PARTS, PARTS, PERSONAL, PIECE_PARTS, Part, own_values
 from stats.facts.packing import pack
 from stats.facts.pieces import Piece
 from stats.models import Visitor
@@ -37,7 +37,7 @@ def erase(visitors: list[int], ids: pl.Series) -> dict[int, str | None]:
     is_used = {name: np.zeros(len(dictionaries[name]), bool) for name in PERSONAL}
     countries: dict[int, int] = {}
     for piece in (piece for day in catalog.pieces_by_day().values() for piece in day):
-        parts = {part: editor.cache.get([piece.token], part)[0] for part in PARTS}
+        parts = {part: editor.cache.get([piece.token], part)[0] for part in PIECE_PARTS}
         is_row = np.isin(parts[Part.DETAILS]["id"], ids.to_numpy())
         of_visitors = np.isin(parts[Part.VISITORS]["visitor"], visitors)
         is_erased = is_row | np.repeat(of_visitors, parts[Part.VISITORS]["actions"])

@@ -12,7 +12,7 @@ from stats.facts.layout import Part
 from stats.models import FactBlob, FactPiece, FactValues
 from stats.queries.facts import blocks, listing
 from tests.appenders.histories import DAY, view
-from tests.counting import command
+from tests.counting import assert_figures, command
 from tests.sources.parsing.test_countries import country_file
 
 pytestmark = pytest.mark.django_db
@@ -44,6 +44,17 @@ def test_a_late_row_rewrites_its_visitor_and_not_its_day(small_pieces):
     assert query("visits,bounce_rate").rows == [{"visits": 50, "bounce_rate": 98}]
 
 
+def test_a_visitor_who_returns_after_a_long_pause_leaves_the_older_pieces_alone(small_pieces):
+    visit(*range(1, 51))
+    full = list(FactPiece.objects.order_by("pk").values())
+    visit(25, issue_date=f"{DAY}T12:30:01Z")
+    assert list(FactPiece.objects.filter(action_count=10).order_by("pk").values()) == full
+    assert_figures(f"{DAY} / visitor / ALL = 50\n{DAY} / visit / ALL = 51")
+    visit(25, issue_date=f"{DAY}T12:15:00Z")
+    assert_figures(f"{DAY} / visitor / ALL = 50\n{DAY} / visit / ALL = 50")
+    assert query("page_views", where="page=/25").rows == [{"page_views": 3}]
+
+
 def test_what_was_replaced_is_given_up_and_a_day_is_tidied_when_the_next_begins(small_pieces):
     visit(*range(1, 11))
     for number in (1, 2, 3, 11):
@@ -52,6 +63,7 @@ def test_what_was_replaced_is_given_up_and_a_day_is_tidied_when_the_next_begins(
     assert sum(FactPiece.objects.values_list("action_count", flat=True)) == 15
     assert FactPiece.objects.filter(day=DAY, action_count__lt=10).count() == 1
     listed = {*FactPiece.objects.values_list("pk"), *FactValues.objects.values_list("pk")}
+    listed |= {*FactPiece.objects.exclude(replaced_token=0).values_list("replaced_token")}
     assert set(FactBlob.objects.values_list("token")) == listed
 
 
