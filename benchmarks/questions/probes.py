@@ -48,6 +48,7 @@ def _insert(rows: pl.DataFrame) -> None:
 
 
 def forget_counts() -> None:
+    UserAction.objects.filter(url__contains="/new/").delete()  # from an earlier `freshness`
     for label in ("daytally_appenders", "daytally_stats"):
         for model in apps.get_app_config(label).get_models():
             model.objects.all().delete()
