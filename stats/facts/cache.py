@@ -22,7 +22,10 @@ class FactsGone(Exception):
     """A batch has replaced some facts since they were listed."""
 
     def __str__(self) -> str:
-        return "Some stored facts are missing. `appender rebuild visit` makes them anew."
+        return (
+            "Some stored facts are missing. `appender rebuild visit` makes them anew. "
+            "If that fails too, add --from-scratch."
+        )
 
 
 class Unpacked(dict[str, np.ndarray]):

@@ -18,7 +18,7 @@ from stats.queries.vocabulary import COUNTERS, METRICS, OF_ACTIONS, OF_VISITS, L
 def counted_sums(question: Question) -> set[str]:
     """Those to take from the daily tables."""
     names = {name for metric in question.from_counters for name in METRICS[metric].sums}
-    return names | _other_sums(question) & COUNTERS.keys() - OF_ACTIONS
+    return names | (_other_sums(question) & COUNTERS.keys()) - OF_ACTIONS
 
 
 def _other_sums(question: Question) -> set[str]:
@@ -84,11 +84,8 @@ class Totals:
 
     def _asked(self, found: set[date]) -> list[date]:
         """Newest first, since those pieces are the ones that a batch may replace meanwhile."""
-        question, first, last = (
-            self._question,
-            self._question.period.first,
-            self._question.period.last,
-        )
+        question = self._question
+        first, last = question.period.first, question.period.last
         days = sorted([day for day in found if first <= day <= last], reverse=True)
         if question.periods is not None:
             asked = {day for period in question.periods for day in period.dates()}

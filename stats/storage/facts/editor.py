@@ -148,9 +148,13 @@ def _by_day(table: Columns) -> dict[date, Columns]:
 class RecountEditor(Editor):
     """Begins with no pieces, and parks on disk those that it makes."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, from_scratch: bool = False) -> None:
         super().__init__(Cache(CACHE_BYTES))
         self._spool, self._parts = Spool(), dict[int, list[Part]]()
+        # Other recounts leave some days alone, whose codes must keep their meaning.
+        for dictionary in self.dictionaries.values() if from_scratch else ():
+            self.replace(dictionary.chunks, {})
+            dictionary.chunks = []
 
     def fetch(self, tokens: Sequence[int], part: Part) -> dict[int, bytes]:
         own = {t: next(self._spool.frames((t, part))).item() for t in tokens if t in self._parts}

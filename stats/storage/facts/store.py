@@ -116,7 +116,7 @@ class FactStore(Store):
 
     @cached_property
     def _editor(self) -> Editor:
-        return RecountEditor() if self.recount else Editor()
+        return RecountEditor(from_scratch=self.recount.from_scratch) if self.recount else Editor()
 
     @cached_property
     def _stored(self) -> dict[date, list[Piece]]:

@@ -101,6 +101,14 @@ def test_verify_finds_damage_and_rebuild_mends_it(damage):
     assert query("visits", "day", "page=/2").rows == [{"day": DAY, "visits": 1}]
 
 
+def test_a_rebuild_from_scratch_needs_nothing_that_is_stored():
+    visit(1, 2)
+    FactBlob.objects.all().delete()
+    command("appender", "rebuild", "visit", "--from-scratch", "--noinput")
+    assert query("visits", where="page=/2").rows == [{"visits": 1}]
+    command("appender", "verify", "visit")
+
+
 def test_verify_does_not_mind_newer_country_data_and_rebuild_takes_it(settings, tmp_path):
     view(ip_address="8.8.8.8")
     count()
