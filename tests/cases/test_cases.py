@@ -24,16 +24,13 @@ from tests.counting import (
     sums_of_days,
 )
 
-MANY_BATCHES = 3
-
 
 def every_case():
     for file in sorted(Path(__file__).parent.glob("*.toml")):
         document = tomllib.loads(file.read_text("utf-8"))
         for case in document["case"]:
-            rows = sum(row.get("repeat", 1) for table in case["rows"].values() for row in table)
             for size in (1, 7, None):
-                marks = [pytest.mark.slow] if size and rows / size > MANY_BATCHES else []
+                marks = [pytest.mark.slow] if size else []
                 name = f"{file.stem}: {case['name']}-{size}"
                 yield pytest.param(case, document["defaults"], size, id=name, marks=marks)
 

@@ -57,6 +57,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shown", DAMAGE)
 def test_verify_shows_damage_and_rebuild_repairs_it(counted, shown):
     DAMAGE[shown]()

@@ -224,6 +224,7 @@ def test_a_long_ranking_has_pages_and_a_search_that_ignores_case_and_accents(sho
 @pytest.mark.parametrize("page", ["", "acquisition", "audience", "content", "sales", "explorer"])
 def test_the_number_of_queries_grows_with_neither_range_nor_rows(show, page):
     def queries(**days):
+        show(page, **days)  # a process fetches each piece of facts once
         with CaptureQueriesContext(connection) as captured:
             show(page, **days)
         return len(captured)

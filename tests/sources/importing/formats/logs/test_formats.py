@@ -55,6 +55,7 @@ def rows_of(sent, has_referrers=True):
 @pytest.mark.parametrize("name", WRITERS)
 @settings(max_examples=6)
 @given(sent=st.lists(requests, max_size=12))
+@pytest.mark.slow
 def test_every_format_gives_the_same_rows(load, name, sent):
     UserAction.objects.all().delete()
     Import.objects.all().delete()

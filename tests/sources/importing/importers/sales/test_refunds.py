@@ -86,6 +86,7 @@ FORMS = {
 
 @pytest.mark.parametrize("way", ["one file", "order first", "refund first"])
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.slow
 def test_a_refund_row_is_a_dated_refund_of_its_order(sales, form, way):
     header, order, refund, (money, units) = FORMS[form]
     files = {"one file": [refund + order], "order first": [order, refund]}.get(way, [refund, order])
