@@ -76,7 +76,7 @@ class BaseAppender:
 
     @property
     def history(self) -> models.QuerySet:
-        return self.model._base_manager.using(sql.connection_of(self.model).alias)
+        return sql.rows_of(self.model)
 
     @property
     def saved_name(self) -> str:

@@ -64,13 +64,17 @@ class Additions:
         )
 
 
+#: An item's type as it is stored, and whether a row names a valid item.
+ITEM_TYPE = pl.col("item_type").str.strip_chars().str.to_lowercase()
+IS_ITEM = ITEM_TYPE.str.len_chars().is_between(1, MAX_NAME_LENGTH) & (pl.col("item_id") > 0)
+
+
 def cleaned(scope: Scope, additions: pl.DataFrame) -> pl.DataFrame:
     keys = [storable(pl.col("record_type").str.head(MAX_TYPE_LENGTH))]
     is_valid = pl.col("record_type") != ""
     if scope == Scope.ITEM:
-        keys.append(storable(pl.col("item_type").str.strip_chars().str.to_lowercase()))
-        is_valid &= pl.col("item_type").str.len_chars().is_between(1, MAX_NAME_LENGTH)
-        is_valid &= pl.col("item_id") > 0
+        keys.append(storable(ITEM_TYPE))
+        is_valid &= IS_ITEM
     return additions.with_columns(keys).filter(is_valid)
 
 

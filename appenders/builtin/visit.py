@@ -18,12 +18,10 @@ from sources.models import UserAction
 from sources.parsing.countries import countries_of, country_code
 from sources.parsing.ip import canonical_ip
 from sources.parsing.properties import parse_properties
+from stats.additions import IS_ITEM, ITEM_TYPE
 from stats.facts.layout import BEFORE_NAME, BEFORE_VALUE
-from stats.models import MAX_NAME_LENGTH
 
 SITE = (Scope.SITE,)
-_ITEM_TYPE = pl.col("item_type").str.strip_chars().str.to_lowercase()
-_IS_ITEM = _ITEM_TYPE.str.len_chars().is_between(1, MAX_NAME_LENGTH) & (pl.col("item_id") > 0)
 #: Only a page view has these.
 _OF_VIEWS = {
     "channel": "traffic_channel",
@@ -65,7 +63,7 @@ class VisitAppender(FrameAppender):
                 action="action_type",
                 domain="domain_name",
                 page="page_path",
-                item=pl.when(_IS_ITEM).then(pl.format("{}/{}", _ITEM_TYPE, "item_id")),
+                item=pl.when(IS_ITEM).then(pl.format("{}/{}", ITEM_TYPE, "item_id")),
                 device="device_type",
                 os="os_name",
                 browser="browser_name",

@@ -8,13 +8,13 @@ from django.utils.translation import gettext as _
 
 from appenders.base import BaseAppender
 from appenders.registry import all_appenders
-from stats.declarations import Scope, Statistic
+from stats.declarations import VISIT, Scope, Statistic
 from stats.queries.answering import unknown_days
 from stats.queries.coverage import Key, coverage, span
 from stats.queries.periods import EARLIEST, Period
 from stats.queries.reading import ItemKey, has_figures
 
-VISITS: Key = (Scope.SITE, "visit")
+VISITS: Key = (Scope.SITE, VISIT)
 #: Its days do not add up, so a range of it is asked of `query`.
 VISITORS: Key = (Scope.SITE, "visitor")
 

@@ -36,8 +36,11 @@ def with_item_ids(rows: pl.DataFrame, model: type[History], resolve: Resolver) -
     return rows.with_columns(pl.coalesce(column.name, "resolved"))
 
 
-def each_distinct(read: Callable[[str], str | None], cells: pl.Series) -> pl.Series:
-    texts = cells.drop_nulls().unique()
+def each_distinct(
+    read: Callable[[str], str | None], cells: pl.Series, where: pl.Series | None = None
+) -> pl.Series:
+    """The cells as `read` gives them: all, or only those `where` it says."""
+    texts = (cells.drop_nulls() if where is None else cells.filter(where)).unique()
     return cells.replace(texts, pl.Series(map(read, texts.to_list()), dtype=pl.String))
 
 
@@ -59,7 +62,5 @@ def with_trimmed_links(
             links = rows[column]
             # Most links have nothing that could be cut.
             has_more = links.str.contains("[?#@]") | (links.str.len_bytes() > LONGEST_AUTHORITY)
-            long = links.filter(has_more).unique()
-            trimmed = pl.Series(map(trim, long.to_list()), dtype=pl.String)
-            rows = rows.with_columns(links.replace(long, trimmed))
+            rows = rows.with_columns(each_distinct(trim, links, has_more))
     return rows

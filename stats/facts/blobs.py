@@ -18,7 +18,7 @@ def new_token() -> int:
 
 def fetch(tokens: Sequence[int], part: Part) -> dict[int, bytes]:
     """Those that are still stored."""
-    rows = FactBlob.objects.using(sql.connection_of(FactBlob).alias).filter(part=part)
+    rows = sql.rows_of(FactBlob).filter(part=part)
     found = defaultdict(list)
     for token, number, packed in sql.rows_with(
         rows.values_list("token", "number", "packed"), "token", tokens

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
 
-from django.db.models import Model, QuerySet
-
 from stats import sql
 from stats.facts.dictionaries import Chunk
 from stats.facts.pieces import Piece
@@ -21,7 +19,7 @@ def revision() -> int | None:
 
 
 def pieces_by_day(only: Iterable[date] | None = None) -> dict[date, list[Piece]]:
-    rows = _rows(FactPiece).order_by("first_second").values_list(*Piece._fields)
+    rows = sql.rows_of(FactPiece).order_by("first_second").values_list(*Piece._fields)
     days = defaultdict(list)
     for piece in map(Piece._make, rows if only is None else sql.rows_with(rows, "day", only)):
         days[piece.day].append(piece)
@@ -32,14 +30,14 @@ def chunks_by_dimension() -> dict[str, list[Chunk]]:
     """List them after the pieces: they then hold every code that those use."""
     chunks = defaultdict(list)
     for chunk in map(
-        Chunk._make, _rows(FactValues).order_by("first_code").values_list(*Chunk._fields)
+        Chunk._make, sql.rows_of(FactValues).order_by("first_code").values_list(*Chunk._fields)
     ):
         chunks[chunk.dimension].append(chunk)
     return chunks
 
 
 def unknown_days() -> set[date]:
-    return set(_rows(UnknownDay).values_list("day", flat=True))
+    return set(sql.rows_of(UnknownDay).values_list("day", flat=True))
 
 
 def save(entries: Iterable[Piece | Chunk]) -> None:
@@ -47,7 +45,3 @@ def save(entries: Iterable[Piece | Chunk]) -> None:
     for kind, model in [(Piece, FactPiece), (Chunk, FactValues)]:
         rows = [model(**entry._asdict()) for entry in entries if isinstance(entry, kind)]
         sql.insert_or_update(rows, ["token"], [field.name for field in model._meta.fields[1:]])
-
-
-def _rows(model: type[Model]) -> QuerySet:
-    return model._default_manager.using(sql.connection_of(model).alias)

@@ -63,7 +63,10 @@ class Question:
             name: Dimension(Level.DAY) if name == PERIOD and periods is not None else _known(name)
             for name in [*self.by, *self.where]
         }
-        finer = [name for name, each in self.dimensions.items() if each.level != Level.DAY]
+        #: The dimensions that tell apart the rows of one day.
+        self.finer = finer = [
+            name for name, each in self.dimensions.items() if each.level != Level.DAY
+        ]
         #: The metrics that the daily tables answer. They reach days that facts do not.
         self.from_counters = {
             name for name in self.metrics if not finer and METRICS[name].sums <= COUNTERS.keys()

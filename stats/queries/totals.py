@@ -40,9 +40,9 @@ class Totals:
         self._days = {day: place for place, day in enumerate(days)}
         self.unknown_days = [day for day in unknown if day in self._days]
         dictionaries = listing.dictionaries if listing else {}
-        finer = [name for name, each in question.dimensions.items() if each.level != Level.DAY]
         axes = {
-            name: axis_of(name, question, days, dictionaries) for name in {*question.by, *finer}
+            name: axis_of(name, question, days, dictionaries)
+            for name in {*question.by, *question.finer}
         }
         self.groups = Groups([axes[name] for name in question.by])
         if listing:

@@ -5,6 +5,7 @@ from stats.sql.connecting import (
     atomic,
     connection_of,
     dropped_when_frozen,
+    rows_of,
     snapshot,
     threads_see_the_same_rows,
 )
@@ -28,6 +29,7 @@ __all__ = [
     "insert_or_update",
     "malformed_figures",
     "quick_times",
+    "rows_of",
     "rows_with",
     "snapshot",
     "threads_see_the_same_rows",

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from django.db import Error, InternalError, OperationalError, connections, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
 IDLE_TRANSACTION_SECONDS = 10
 _BEGIN_SNAPSHOT = {
@@ -18,6 +18,11 @@ _BEGIN_SNAPSHOT = {
 def connection_of(model: type[Model]) -> BaseDatabaseWrapper:
     """The model's primary database: a replica would hide rows and marks."""
     return connections[router.db_for_write(model)]
+
+
+def rows_of(model: type[Model]) -> QuerySet:
+    """All of them, from the primary database."""
+    return model._base_manager.using(connection_of(model).alias)
 
 
 def is_mariadb(connection: BaseDatabaseWrapper) -> bool:

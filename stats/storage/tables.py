@@ -35,8 +35,7 @@ def all_time_rows(name: str) -> QuerySet[RecordCount]:
 
 
 def daily_rows(scope: Scope, name: str) -> QuerySet:
-    model = DAILY_MODELS[scope]
-    return model.objects.using(sql.connection_of(model).alias).filter(statistic_name=name)
+    return sql.rows_of(DAILY_MODELS[scope]).filter(statistic_name=name)
 
 
 def month_rows(key: StatisticMonth) -> QuerySet:

@@ -10,6 +10,7 @@ from dashboard.figures.questions import ask
 from dashboard.widgets.exports import text_table, write_csv
 from sources.terminal.printing import PrintingCommand
 from stats import BadQuestion
+from stats.queries.questions import MODELS
 from stats.queries.vocabulary import DIMENSIONS, METRICS
 
 _QUESTION = ("metrics", "by", "first", "last", "where", "order", "limit", "offset", "model")
@@ -39,9 +40,7 @@ class Command(PrintingCommand):
         parser.add_argument("--order", metavar="NAME", help="or NAME:asc, or NAME:desc")
         parser.add_argument("--limit", type=int, metavar="ROWS", help="all of them by default")
         parser.add_argument("--offset", type=int, metavar="ROWS", default=0, help="to skip")
-        parser.add_argument(
-            "--model", choices=["last", "first"], default="last", help="an order's origin"
-        )
+        parser.add_argument("--model", choices=MODELS, default="last", help="an order's origin")
         parser.add_argument("--format", choices=["table", "csv", "json"], default="table")
 
     def handle(self, *args: str, **options: Any) -> None:
